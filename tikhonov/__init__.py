@@ -1,0 +1,42 @@
+"""The support vector machine as Tikhonov regularization, verified.
+
+Names load on first use, so that importing the package does not import cvxpy or scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from tikhonov._errors import InputError as InputError
+    from tikhonov.model import RBF as RBF
+    from tikhonov.model import Instance as Instance
+    from tikhonov.model import Linear as Linear
+    from tikhonov.model import Loss as Loss
+    from tikhonov.model import MulticlassInstance as MulticlassInstance
+    from tikhonov.model import Polynomial as Polynomial
+    from tikhonov.model import Solution as Solution
+
+_HOMES = {
+    "InputError": "_errors",
+    "Instance": "model",
+    "Linear": "model",
+    "Loss": "model",
+    "MulticlassInstance": "model",
+    "Polynomial": "model",
+    "RBF": "model",
+    "Solution": "model",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tikhonov' has no attribute {name!r}")
+    return getattr(import_module(f"tikhonov.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "__version__"])

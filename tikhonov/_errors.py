@@ -1,0 +1,2 @@
+class InputError(ValueError):
+    """Bad input. The message says what is wrong, where, and what to do next."""

@@ -1,0 +1,68 @@
+"""Files that users keep: written whole or not at all, and read only in a format we know."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+from tikhonov._errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def write_atomically(path: PathLike, content: str | bytes) -> None:
+    """Replace the file in one step, so that a crash leaves the old content or the new."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # a device or a pipe must not be replaced
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}.") from error
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse a bad destination before a long computation, not after it."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder. Give a file name.")
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {target.parent}.")
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: permission denied.")
+
+
+def read_versioned_json(path: PathLike, kind: str, newest_format: int) -> dict[str, Any]:
+    """The JSON object in a file that should be a `kind`, such as "certificate"."""
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a whole {kind}: it is cut short or is not JSON ({error})."
+        ) from error
+    return check_format(content, kind, newest_format, str(path))
+
+
+def check_format(content: object, kind: str, newest_format: int, source: str) -> dict[str, Any]:
+    """Return `content` if it is an object whose "format" this release can read."""
+    if not isinstance(content, dict) or type(content.get("format")) is not int:
+        raise InputError(f'{source} is not a {kind}: it has no "format" number.')
+    if not 1 <= content["format"] <= newest_format:
+        raise InputError(
+            f"{source} is a {kind} of format {content['format']}, and this release reads "
+            f"formats up to {newest_format}. Upgrade tikhonov-svm."
+        )
+    return content

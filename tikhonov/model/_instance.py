@@ -1,0 +1,277 @@
+"""An instance: data, a kernel, a loss and the amount of regularization."""
+
+import copy
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tikhonov._errors import InputError
+from tikhonov._limits import MAX_GRAM_ROWS
+from tikhonov.model import _validation as checked
+from tikhonov.model._kernels import RBF, Custom, Kernel, Precomputed
+from tikhonov.model._types import Array, Indices, Matrix
+from tikhonov.model.losses import Loss, resolve_loss
+
+# Kernel values computed at once when f is evaluated: 32 MB.
+TILE_ENTRIES = 4_000_000
+
+
+class BaseInstance:
+    """What the binary, regression and multicategory problems share. It never changes."""
+
+    X: Matrix
+    y: NDArray[Any]
+    classes: NDArray[Any] | None
+    kernel: Kernel
+    weights: Array
+    intercept: bool
+    loss: Loss
+    C: float
+    lam: float
+    exact_C: Fraction  # C is its rounding when λ was given
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        kernel: Kernel | Callable[..., Any] | None = None,
+        C: float | None = None,
+        lam: float | None = None,
+        intercept: bool = False,
+        weights: Any = None,
+        loss: Loss | str = "hinge",
+    ) -> None:
+        if isinstance(kernel, Precomputed):
+            _refuse_large_gram(X.shape[0] if getattr(X, "shape", ()) else 0)
+            X = checked.gram_matrix(X)
+        else:
+            X = checked.points(X)
+        if intercept not in (True, False):
+            raise InputError(f"intercept must be True or False, not {intercept!r}.")
+        self._set(X=X, kernel=_resolve_kernel(kernel, X), loss=resolve_loss(loss))
+        self._set(intercept=bool(intercept), weights=checked.sample_weights(weights, self.n))
+        self._set_targets(y)
+        self._set_regularization(C, lam)
+        if self.classes is not None and self.intercept:
+            self._require_weight_on_every_class()
+        if not isinstance(self.kernel, Custom) and not np.isfinite(self.diagonal).all():
+            row = int(np.argmin(np.isfinite(self.diagonal)))
+            raise InputError(
+                f"X, row {row}: the kernel overflows binary64. Standardize the data, or use a "
+                "smaller gamma or degree."
+            )
+        if isinstance(self.kernel, Custom) and self.n <= MAX_GRAM_ROWS:
+            _ = self.K  # a function that is no kernel is bad input: say so now
+
+    @classmethod
+    def from_gram(
+        cls,
+        K: Any,
+        y: Any,
+        C: float | None = None,
+        lam: float | None = None,
+        intercept: bool = False,
+        weights: Any = None,
+        loss: Loss | str = "hinge",
+    ) -> Self:
+        """An instance on a precomputed Gram matrix. A new point is its row of kernel values."""
+        return cls(K, y, Precomputed(), C, lam, intercept, weights, loss)
+
+    def with_C(self, C: float) -> Self:
+        """The same instance at another C. It shares the data, and K if that is computed."""
+        other = copy.copy(self)
+        other._set_regularization(C, None)
+        return other
+
+    @property
+    def n(self) -> int:
+        return int(self.X.shape[0])
+
+    @property
+    def costs(self) -> Array:
+        """Cᵢ = C wᵢ."""
+        return self.C * self.weights
+
+    @cached_property
+    def K(self) -> Array:
+        """The Gram matrix."""
+        if isinstance(self.kernel, Precomputed):
+            return np.asarray(self.X)
+        _refuse_large_gram(self.n)
+        K = self.kernel(self.X, self.X)
+        if isinstance(self.kernel, Custom):
+            return checked.gram_matrix(K, "the kernel function's Gram matrix")
+        return checked.frozen(K)
+
+    @cached_property
+    def diagonal(self) -> Array:
+        """Kᵢᵢ, without forming K."""
+        if isinstance(self.kernel, Custom) and self.n <= MAX_GRAM_ROWS:
+            return np.diag(self.K)
+        with np.errstate(over="ignore"):
+            return checked.frozen(self.kernel.diagonal(self.X))
+
+    def check_points(self, X: Any) -> Matrix:
+        """New points as a checked table with this instance's columns."""
+        X = checked.points(X, "X_new")
+        if X.shape[1] != self.X.shape[1]:
+            precomputed = isinstance(self.kernel, Precomputed)
+            hint = ": a kernel value against each training point" if precomputed else ""
+            raise InputError(f"X_new has {X.shape[1]} columns, but needs {self.X.shape[1]}{hint}.")
+        return X
+
+    def kernel_values(self, X: Matrix, rows: Indices) -> Array:
+        """K(x, xⱼ) for each row x of X and each training point j in `rows`."""
+        if isinstance(self.kernel, Precomputed):
+            return checked.dense(X[:, rows])
+        return self.kernel(X, self.X[rows])
+
+    def expansion(self, c: Array, X: Matrix) -> Array:
+        """Σ cⱼ K(x, xⱼ) at each row x of X, in tiles."""
+        rows = np.flatnonzero(c.reshape(self.n, -1).any(axis=1))
+        values = np.zeros((X.shape[0], *c.shape[1:]))
+        if len(rows):
+            step = max(1, TILE_ENTRIES // len(rows))
+            for start in range(0, X.shape[0], step):
+                tile = slice(start, start + step)
+                values[tile] = self.kernel_values(X[tile], rows) @ c[rows]
+        return values
+
+    def describe(self) -> dict[str, Any]:
+        """Everything but the data, as JSON values."""
+        return {
+            "n": self.n,
+            "columns": int(self.X.shape[1]),
+            "kernel": self.kernel.to_dict(),
+            "loss": str(self.loss),
+            "C": self.C,
+            "lam": self.lam,
+            "intercept": self.intercept,
+            "weighted": bool((self.weights != 1).any()),
+            "classes": None if self.classes is None else [str(c) for c in self.classes.tolist()],
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}(n={self.n}, kernel={self.kernel!r}, C={self.C!r}, "
+            f"intercept={self.intercept}, loss={str(self.loss)!r})"
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"an instance never changes; make a new one to set {name}")
+
+    def _set(self, **attributes: Any) -> None:
+        self.__dict__.update(attributes)
+
+    def _set_targets(self, y: Any) -> None:
+        raise NotImplementedError
+
+    def _set_regularization(self, C: float | None, lam: float | None) -> None:
+        if C is not None and lam is not None:
+            raise InputError("give C or lam (λ), not both: each fixes the other, C = 1/(2λn).")
+        if lam is None:
+            exact_C = Fraction(checked.positive(1.0 if C is None else C, "C"))
+        else:
+            exact_C = 1 / (2 * Fraction(checked.positive(lam, "lam (λ)")) * self.n)
+        # Squares of α must neither overflow nor underflow.
+        if not 1e-150 <= exact_C * Fraction(self.weights.max()) <= 1e150:
+            raise InputError("C times the largest weight must lie between 1e-150 and 1e150.")
+        try:
+            self._set(exact_C=exact_C, C=float(exact_C), lam=float(1 / (2 * exact_C * self.n)))
+        except OverflowError:
+            raise InputError("C or lam (λ) overflows binary64; rescale the weights.") from None
+
+    def _require_weight_on_every_class(self) -> None:
+        assert self.classes is not None
+        for label, code in zip(self.classes.tolist(), np.unique(self.y), strict=True):
+            if not self.weights[self.y == code].any():
+                raise InputError(
+                    f"every row of class {label!r} has weight zero, so the intercept is unbounded."
+                )
+
+
+class Instance(BaseInstance):
+    """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² over the kernel's Hilbert space, with C = 1/(2λn).
+
+    Give C or lam; with neither, C is 1. The default kernel is RBF with gamma = 1/columns.
+    Labels are any two values, and the one that sorts last is +1. Regression losses take
+    real targets.
+    """
+
+    y: Array
+
+    @cached_property
+    def Q(self) -> Array:
+        """diag(y) K diag(y)."""
+        return checked.frozen(self.y[:, None] * self.K * self.y)
+
+    def _set_targets(self, y: Any) -> None:
+        if self.loss.regression:
+            self._set(y=checked.frozen(checked.vector(y, "y", self.n)), classes=None)
+            return
+        classes, positions = checked.labels(y, self.n)
+        if len(classes) > 2:
+            shown = ", ".join(map(repr, classes[:5].tolist())) + (", …" if len(classes) > 5 else "")
+            raise InputError(
+                f"y has {len(classes)} classes ({shown}), but the {self.loss.name} loss needs "
+                "two. Use --multiclass (MulticlassInstance in Python), or for real targets a "
+                "regression loss such as 'square'."
+            )
+        self._set(y=checked.frozen(2.0 * positions - 1), classes=classes)
+
+
+class MulticlassInstance(BaseInstance):
+    """min C Σᵢ wᵢ Σ_{j ≠ yᵢ} (fⱼ(xᵢ) + 1/(k − 1))₊ + ¼ Σⱼ ‖fⱼ‖², with Σⱼ fⱼ = 0.
+
+    The multicategory SVM of Lee, Lin and Wahba (2004). `y` holds each row's position in
+    `classes`.
+    """
+
+    y: Indices
+    classes: NDArray[Any]
+
+    @property
+    def k(self) -> int:
+        return len(self.classes)
+
+    @property
+    def class_weights(self) -> Array:
+        """The n × k matrix of wᵢ, with zero at each point's own class."""
+        return np.asarray(self.weights[:, None] * (self.y[:, None] != np.arange(self.k)))
+
+    def _set_targets(self, y: Any) -> None:
+        if self.loss.name != "hinge":
+            raise InputError(f"the multicategory SVM has the hinge loss, not {self.loss.name}.")
+        classes, positions = checked.labels(y, self.n)
+        if len(classes) > max(10, 2 * math.sqrt(self.n)):
+            raise InputError(
+                f"y has {len(classes)} different values in {self.n} rows, which looks like a "
+                "real target, not classes. Use a regression loss such as 'square'."
+            )
+        self._set(y=checked.frozen(positions), classes=classes)
+
+
+def _resolve_kernel(kernel: object, X: Matrix) -> Kernel:
+    if kernel is None:
+        return RBF(gamma=1 / X.shape[1])
+    if isinstance(kernel, Kernel):
+        return kernel
+    if callable(kernel) and not isinstance(kernel, type):
+        return Custom.probe(kernel, X)
+    raise InputError(
+        "kernel must be tk.Linear(), tk.Polynomial(...), tk.RBF(...) or a function, "
+        f"not {kernel!r}."
+    )
+
+
+def _refuse_large_gram(n: int) -> None:
+    if n > MAX_GRAM_ROWS:
+        raise InputError(
+            f"{n:,} rows are too many for a dense Gram matrix (the limit is {MAX_GRAM_ROWS:,}). "
+            "Use tikhonov.fit, which never holds all of K, or a sample of the rows."
+        )

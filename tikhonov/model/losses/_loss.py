@@ -1,0 +1,95 @@
+"""What a loss is."""
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from tikhonov.model._types import Array
+
+
+class Condition(NamedTuple):
+    """What optimality says about the points whose t lies between `lower` and `upper`."""
+
+    name: str
+    formula: str
+    lower: float = -math.inf
+    upper: float = math.inf
+
+
+class QuadraticConjugate(NamedTuple):
+    """φ*(s) = linear s + kink |s| + ½ curvature s², which makes the dual a quadratic program."""
+
+    linear: float = 0.0
+    kink: float = 0.0
+    curvature: float = 0.0
+
+
+@dataclass(frozen=True)
+class Loss(ABC):
+    """V(y, f) = φ(t), convex in the margin t = y f or, for regression, the residual t = y − f.
+
+    A subclass gives `value`, and `conjugate` with its domain `slopes`. Each formula is written
+    once, with the functions of `xp`, which is cvxpy or a stand-in for it in NumPy, in ball
+    arithmetic or in SymPy: abs, entr, exp, huber, log, logistic, maximum, pos, sqrt, square.
+    """
+
+    name: ClassVar[str] = "custom"
+    formula: ClassVar[str] = "φ(t)"
+    regression: ClassVar[bool] = False
+
+    @abstractmethod
+    def value(self, t: Any, xp: Any, /) -> Any:
+        """φ(t), elementwise."""
+
+    @property
+    def slopes(self) -> tuple[float | Fraction, float | Fraction]:
+        """The least and the greatest slope of φ, exactly: the domain of its conjugate."""
+        return -math.inf, math.inf
+
+    def conjugate(self, s: Any, xp: Any, /) -> Any:
+        """φ*(s) = sup over t of s t − φ(t), elementwise, for s within `slopes`."""
+        if self.quadratic is None:
+            raise NotImplementedError(f"the {self.name} loss must define conjugate(s, xp)")
+        linear, kink, curvature = self.quadratic
+        result = linear * s
+        if kink:
+            result = result + kink * xp.abs(s)
+        if curvature:
+            result = result + curvature * xp.square(s) / 2
+        return result
+
+    @property
+    def quadratic(self) -> QuadraticConjugate | None:
+        """The conjugate's coefficients, if it has that form. They stand in for `conjugate`."""
+        return None
+
+    def pieces(self, t: Any, /) -> dict[str, Any]:
+        """The epigraph of a loss with a kink: affine functions whose maximum is φ, by name."""
+        return {}
+
+    def derivatives(self, t: Any, xp: Any, /) -> tuple[Any, Any] | None:
+        """φ′(t) and φ″(t) of a smooth loss whose conjugate is not quadratic."""
+        return None
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """Optimality, s ∈ ∂φ(t), spelled out region by region."""
+        return (Condition("subgradient", "−c/C ∈ ∂V(y, f(x))"),)
+
+    def frame(self, y: Array) -> tuple[Array, Array]:
+        """(offset, sign) such that t = offset + sign f.
+
+        A slope s of φ is then the coefficient c = −sign C s, and the dual of the problem is
+        max Σ Cᵢ (offsetᵢ sᵢ − φ*(sᵢ)) − ½ cᵀKc.
+        """
+        return (y, -np.ones_like(y)) if self.regression else (np.zeros_like(y), y)
+
+    def __str__(self) -> str:
+        """The text that names this loss with its parameters, such as "huber:delta=2.0"."""
+        settings = ",".join(f"{key}={value!r}" for key, value in dataclasses.asdict(self).items())
+        return f"{self.name}:{settings}" if settings else self.name
