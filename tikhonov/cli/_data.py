@@ -1,25 +1,41 @@
 """The flags that say which data to read, shared by the commands."""
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from tikhonov.cli._output import print_error
 
 if TYPE_CHECKING:
     from tikhonov.data import Dataset
 
 
-def add_data_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="a file, or a bundled set: breast-cancer, ...")
+def add_data_arguments(parser: ArgumentParser, *, standardize: bool = True) -> None:
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        help="a CSV, TSV, LIBSVM, ARFF, npz or xlsx file; - for standard input; or a bundled set: "
+        "breast-cancer, diabetes, digits, iris, wine",
+    )
     group = parser.add_argument_group("the data")
-    group.add_argument("--label", metavar="COLUMN", help="default: the last column")
-    group.add_argument("--standardize", action="store_true", help="to mean 0 and variance 1")
+    group.add_argument(
+        "--label", metavar="COLUMN", help="a name, or a position from 1; default: the last column"
+    )
+    group.add_argument(
+        "--drop", action="append", default=[], metavar="COLUMN", help="leave it out; repeatable"
+    )
+    group.add_argument("--sample", type=int, metavar="N", help="a stratified sample of N rows")
+    group.add_argument("--seed", type=int, default=0, metavar="S", help="of the sample; default: 0")
+    parser.set_defaults(standardize=False)
+    if standardize:
+        group.add_argument("--standardize", action="store_true", help="to mean 0 and variance 1")
 
 
-def load_data(arguments: Namespace, *, regression: bool = False) -> "Dataset":
+def load_data(arguments: Namespace, **options: Any) -> "Dataset":
+    """Read DATA, and say on stderr what was assumed. `options` go to `tikhonov.data.load`."""
     from tikhonov.data import load
 
-    return load(
-        arguments.data,
-        label=arguments.label,
-        standardize=arguments.standardize,
-        regression=regression,
-    )
+    flags = ("label", "drop", "sample", "seed", "standardize")
+    data = load(arguments.data, **{flag: getattr(arguments, flag) for flag in flags} | options)
+    for note in data.notes:
+        print_error(f"note: {data.name}: {note}")
+    return data
