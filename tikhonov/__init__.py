@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from tikhonov._errors import InputError as InputError
+    from tikhonov._errors import SolverError as SolverError
     from tikhonov.model import RBF as RBF
     from tikhonov.model import Instance as Instance
     from tikhonov.model import Linear as Linear
@@ -27,6 +28,7 @@ _HOMES = {
     "Polynomial": "model",
     "RBF": "model",
     "Solution": "model",
+    "SolverError": "_errors",
 }
 
 __all__ = list(_HOMES)

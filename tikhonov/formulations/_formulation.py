@@ -4,6 +4,9 @@ from typing import Any
 
 import cvxpy as cp
 
+from tikhonov._errors import InputError, SolverError
+from tikhonov.formulations._attempts import Attempt, attempts
+from tikhonov.formulations._solvers import DEFAULT_SOLVERS, solver_name
 from tikhonov.model import Solution
 from tikhonov.model._instance import BaseInstance
 
@@ -21,9 +24,10 @@ class Formulation:
     ) -> None:
         self.name = name
         self.formula = formula
-        self.instance = instance
         self.constraints = constraints
         self.problem = cp.Problem(objective, list(constraints.values()))
+        self._instance = instance
+        self._parameter_values = self._current_parameter_values()
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -31,7 +35,73 @@ class Formulation:
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """ "C" or, in the λ-form, "lam". Set its value and solve again."""
         return {parameter.name(): parameter for parameter in self.problem.parameters()}
 
+    @property
+    def instance(self) -> BaseInstance:
+        """The instance, at the C that the problem has now."""
+        values = self._current_parameter_values()
+        if values != self._parameter_values:
+            C = values["C"] if "C" in values else 1 / (2 * values["lam"] * self._instance.n)
+            self._instance, self._parameter_values = self._instance.with_C(C), values
+        return self._instance
+
+    def set_C(self, C: float) -> None:
+        """Change C, or λ = 1/(2Cn), without rebuilding."""
+        self._instance = self._instance.with_C(C)
+        for name in self._parameter_values:
+            self.parameters[name].value = getattr(self._instance, name)
+        self._parameter_values = self._current_parameter_values()
+
+    def add_constraint(self, constraint: Any, name: str | None = None) -> None:
+        """Add a cvxpy constraint to `problem` and to `constraints`."""
+        name = f"added {len(self.constraints)}" if name is None else name
+        if not isinstance(constraint, cp.Constraint):
+            raise InputError(f"expected a cvxpy constraint, not {type(constraint).__name__}.")
+        if name in self.constraints:
+            raise InputError(f"there is a constraint named {name!r} already.")
+        self.constraints[name] = constraint
+        self.problem = cp.Problem(self.problem.objective, [*self.problem.constraints, constraint])
+
     def solve(self, solver: str | None = None) -> Solution:
-        raise NotImplementedError
+        """Solve with the named solver, or with Clarabel, ECOS and OSQP until one is accurate.
+
+        The solver gets an exactly equivalent, better scaled problem. Afterwards `variables` and
+        `constraints` hold the answer, in the problem's own units.
+        """
+        if not self.problem.is_dcp():
+            raise InputError(f"{self.name} is no longer convex by cvxpy's rules (DCP).")
+        best: tuple[Attempt, list[Any]] | None = None
+        failures = []
+        for name in DEFAULT_SOLVERS if solver is None else [solver_name(solver)]:
+            try:
+                for attempt in attempts(self, name):
+                    if attempt.is_accurate:
+                        return attempt.solution
+                    if best is None or attempt.rank < best[0].rank:
+                        best = attempt, [leaf.value for leaf in self._leaves()]
+            except SolverError as failure:
+                failures.append(failure)
+            if best is not None and best[0].is_acceptable:
+                break
+        if best is None:
+            raise failures[0]
+        for leaf, value in zip(self._leaves(), best[1], strict=True):
+            leaf.save_value(value)
+        return best[0].solution
+
+    @property
+    def to_C_form(self) -> float:
+        """The factor that takes this problem's objective to the C-form."""
+        return 1 / (2 * self.instance.lam) if "lam" in self._parameter_values else 1.0
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.formula}>"
+
+    def _current_parameter_values(self) -> dict[str, float]:
+        return {k: float(p.value) for k, p in self.parameters.items() if k in ("C", "lam")}
+
+    def _leaves(self) -> list[Any]:
+        duals = [part for c in self.problem.constraints for part in c.dual_variables]
+        return [*self.problem.variables(), *duals]

@@ -52,15 +52,19 @@ class Features:
 _known: WeakKeyDictionary[BaseInstance, Features] = WeakKeyDictionary()
 
 
+def has_workable_map(instance: BaseInstance) -> bool:
+    count = instance.kernel.feature_count(instance.X.shape[1])
+    return (
+        count is not None
+        and (count <= MAX_FEATURES or isinstance(instance.kernel, Linear))
+        and count * instance.n <= MAX_FEATURE_ENTRIES
+    )
+
+
 def features(instance: BaseInstance) -> Features:
     """The kernel's explicit features while they are of a workable size, else a factor of K."""
     if instance not in _known:
-        count = instance.kernel.feature_count(instance.X.shape[1])
-        if (
-            count is not None
-            and (count <= MAX_FEATURES or isinstance(instance.kernel, Linear))
-            and count * instance.n <= MAX_FEATURE_ENTRIES
-        ):
+        if has_workable_map(instance):
             _known[instance] = Features(instance.kernel.features(instance.X), explicit=True)
         else:
             R, pivots = _pivoted_cholesky(instance.K)

@@ -97,6 +97,15 @@ class BaseInstance:
         """Cᵢ = C wᵢ."""
         return self.C * self.weights
 
+    @property
+    def box(self) -> Array:
+        """The upper bounds on α under the hinge loss."""
+        return self.costs
+
+    def coefficients(self, alpha: Any) -> Array:
+        """The c of f_α, the function that a dual solution stands for."""
+        return np.asarray(alpha if self.loss.regression else self.y * alpha)
+
     @cached_property
     def K(self) -> Array:
         """The Gram matrix."""
@@ -243,6 +252,13 @@ class MulticlassInstance(BaseInstance):
     def class_weights(self) -> Array:
         """The n × k matrix of wᵢ, with zero at each point's own class."""
         return np.asarray(self.weights[:, None] * (self.y[:, None] != np.arange(self.k)))
+
+    @property
+    def box(self) -> Array:
+        return self.C * self.class_weights
+
+    def coefficients(self, alpha: Any) -> Array:
+        return np.asarray(-2 * (alpha - alpha.mean(axis=1, keepdims=True)))
 
     def _set_targets(self, y: Any) -> None:
         if self.loss.name != "hinge":

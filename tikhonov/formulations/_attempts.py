@@ -1,0 +1,150 @@
+"""Solve one formulation with one solver, again and again in better units, until it is accurate."""
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tikhonov._errors import SolverError
+from tikhonov.formulations import _solvers as solvers
+from tikhonov.formulations._cone_program import ConeProgram, Point, StandardForm
+from tikhonov.formulations._coordinates import Coordinates
+from tikhonov.formulations._readout import read_solution
+from tikhonov.formulations._scaling import Scaled, Zoomed
+from tikhonov.model import MulticlassInstance, Solution
+from tikhonov.model import _numpy_atoms as atoms
+from tikhonov.model._instance import BaseInstance
+
+if TYPE_CHECKING:
+    from tikhonov.formulations._formulation import Formulation
+
+# Relative KKT residuals a hundred times below the default rtol: no reason to go on.
+ACCURATE = 1e-8
+# A value this close, from residuals this small, is no reason to try another solver.
+ACCEPTABLE_VALUE, ACCEPTABLE_RESIDUAL = 1e-7, 1e-4
+# Residuals that are all rounding.
+EXHAUSTED = 1e-14
+
+# One solve tells the optimum's size only down to this fraction of the size it assumed.
+RESOLUTION = 1e-9
+# The solvers do not mind a unit that is wrong by this factor.
+UNIT_TOLERANCE = 16
+MAX_RESCALINGS = 8
+MAX_REFINEMENTS = 5
+# A residual can understate the distance to the solution; after a failed refinement, look wider.
+WIDER = 1e3
+# A price this many units high keeps an interior-point method's iterates strictly feasible.
+WALL = 1e4
+
+
+class Attempt(NamedTuple):
+    """An answer, and how well it solves its own problem. This ranks answers; it judges none."""
+
+    solution: Solution
+    residual: float
+    value_error: float  # between the problem's own objective and the solver's
+
+    @property
+    def is_accurate(self) -> bool:
+        return max(self.residual, self.value_error) <= ACCURATE
+
+    @property
+    def is_acceptable(self) -> bool:
+        return self.value_error <= ACCEPTABLE_VALUE and self.residual <= ACCEPTABLE_RESIDUAL
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return not self.is_acceptable, max(self.residual, self.value_error)
+
+
+def attempts(form: "Formulation", solver: str) -> Iterator[Attempt]:
+    """Successive answers. While one is current, the formulation's variables hold it."""
+    return _Search(form, solver).run()
+
+
+class _Search:
+    def __init__(self, form: "Formulation", solver: str) -> None:
+        self.form, self.solver, self.status = form, solver, "no answer"
+        self.coordinates = Coordinates(form.problem, form.instance)
+        self.standard = StandardForm(self.coordinates.problem)
+        self.size = (_value_of_zero(form.instance) or 1.0) / form.to_C_form
+
+    def run(self) -> Iterator[Attempt]:
+        """Find the optimum's size; refine; and last, try the solver's other settings."""
+        last = yield from self.rescale()
+        if last is not None and self.standard.program.is_quadratic_program:
+            yield from self.refine(*last)
+        answered = last is not None
+        for style in solvers.other_styles(self.solver):
+            scaled = self.scaled(WALL if style.interior else 1.0)
+            if (point := self.solve(scaled.program, style)) is not None:
+                answered = True
+                yield self.read(scaled, point)[0]
+        if not answered:
+            raise SolverError(f"{self.solver} gave no answer to {self.form.name}: {self.status}.")
+
+    def rescale(self) -> Generator[Attempt, None, tuple[Scaled, Point] | None]:
+        last = None
+        for _ in range(MAX_RESCALINGS):
+            scaled = self.scaled()
+            point = self.solve(scaled.program, solvers.TIGHT)
+            if point is None:
+                if last is not None:
+                    break
+                self.size *= RESOLUTION**0.5
+                continue
+            last = scaled, point
+            attempt, found = self.read(scaled, point)
+            yield attempt
+            if self.size / UNIT_TOLERANCE <= found <= self.size * UNIT_TOLERANCE:
+                break
+            self.size = max(found, self.size * RESOLUTION)
+        return last
+
+    def refine(self, scaled: Scaled, point: Point) -> Iterator[Attempt]:
+        error, widening = scaled.program.error(point), 1.0
+        for _ in range(MAX_REFINEMENTS):
+            if error <= EXHAUSTED**2 or error * widening > 1:
+                return
+            zoomed = Zoomed(scaled.program, point, error * widening)
+            step = self.solve(zoomed.program, solvers.REFINING)
+            refined = point if step is None else zoomed.map_back(step)
+            if (smaller := scaled.program.error(refined)) < error:
+                point, error, widening = refined, smaller, 1.0
+                yield self.read(scaled, point)[0]
+            else:
+                widening *= WIDER
+            if error <= EXHAUSTED:
+                return
+
+    def scaled(self, wall: float = 1.0) -> Scaled:
+        return Scaled(self.standard.program, self.size / self.form.instance.n, wall)
+
+    def solve(self, program: ConeProgram, style: solvers.Style) -> Point | None:
+        problem, answer = program.as_problem(conic=self.solver in solvers.CONIC_SOLVERS)
+        self.status = solvers.run(problem, self.solver, style)
+        point: Point | None = answer()
+        usable = point is not None and all(np.abs(part).max(initial=0) < 1e100 for part in point)
+        return point if usable else None
+
+    def read(self, scaled: Scaled, point: Point) -> tuple[Attempt, float]:
+        """The attempt, and the size of the optimum that it suggests."""
+        value = abs(self.standard.map_back(scaled.map_back(point)))
+        self.coordinates.map_back()
+        prices = self.coordinates.price_of_values()
+        solution = read_solution(self.form, self.solver, self.status, prices)
+
+        size = max(value, self.size * RESOLUTION**2)
+        residual = scaled.program.error(point) * max(1, self.size / size)
+        if residual > EXHAUSTED:
+            residual = max(residual, self.coordinates.drift())
+        value_error = abs(abs(solution.objective / self.form.to_C_form) - value) / size
+        return Attempt(solution, residual, value_error), value
+
+
+def _value_of_zero(instance: BaseInstance) -> float:
+    """The objective at f = 0, which bounds the optimum."""
+    if isinstance(instance, MulticlassInstance):
+        return float(instance.costs.sum())
+    offset, _ = instance.loss.frame(instance.y)
+    return abs(float(instance.costs @ instance.loss.value(offset, atoms)))

@@ -1,0 +1,101 @@
+"""Which solvers there are, and the settings at which each gives its best."""
+
+import warnings
+from functools import cache
+from typing import Any, NamedTuple
+
+import cvxpy as cp
+
+from tikhonov._errors import InputError, SolverError
+
+DEFAULT_SOLVERS = ("CLARABEL", "ECOS", "OSQP")
+CONIC_SOLVERS = ("ECOS", "ECOS_BB", "CVXOPT", "MOSEK")  # they take no quadratic objective
+
+
+class UnsupportedCone(SolverError):
+    """The solver cannot take a problem of this kind."""
+
+
+def solver_name(name: object) -> str:
+    """cvxpy's spelling of an installed solver."""
+    if isinstance(name, str) and (name.upper() in DEFAULT_SOLVERS or name.upper() in _installed()):
+        return name.upper()
+    raise InputError(f"unknown solver {name!r}. Installed: {', '.join(_installed())}.")
+
+
+class Style(NamedTuple):
+    """How to run a solver on a program whose solution is of size 1."""
+
+    gap: float  # the relative duality gap at which to stop
+    # Stop while the margins are strictly beyond 1. Under a loss written with no slack, a huge C
+    # times a rounding error in a margin can exceed the whole optimum.
+    interior: bool = False
+    # Static regularization keeps Clarabel stable on degenerate problems, but hides curvature
+    # that is smaller than itself.
+    regularization: float = 1e-8
+
+
+TIGHT = Style(gap=1e-13)  # about the best that binary64 allows
+REFINING = Style(gap=1e-10)
+
+
+def other_styles(solver: str) -> list[Style]:
+    interior = [Style(gap, interior=True) for gap in (1e-9, 1e-7)]
+    if solver == "CLARABEL":
+        return [*interior, TIGHT._replace(regularization=1e-12)]
+    return interior if solver == "ECOS" else []
+
+
+def settings(solver: str, style: Style) -> dict[str, Any]:
+    gap, feasibility = style.gap, min(style.gap, 1e-11)
+    if solver == "CLARABEL":
+        return {
+            "tol_gap_abs": gap,
+            "tol_gap_rel": gap,
+            "tol_feas": feasibility,
+            "max_step_fraction": 0.8 if style.interior else 0.99,  # do not overshoot the gap
+            "equilibrate_enable": False,  # the program is scaled already
+            "static_regularization_constant": style.regularization,
+            "iterative_refinement_reltol": 1e-15,
+            "iterative_refinement_abstol": 1e-15,
+            "direct_solve_method": "faer",  # supernodal, so quick on dense blocks
+            "max_threads": 1,  # the same digits from run to run
+            "accept_unknown": True,  # we judge the last iterate ourselves
+        }
+    if solver == "ECOS":
+        return {"abstol": gap, "reltol": gap, "feastol": feasibility, "max_iters": 200}
+    if solver == "OSQP":
+        # A first-order method gains its digits from polishing and refinement, not from waiting.
+        return {
+            "eps_abs": 1e-7,
+            "eps_rel": 1e-7,
+            "eps_prim_inf": 1e-12,
+            "eps_dual_inf": 1e-12,
+            "max_iter": 10_000,
+            "polishing": True,
+            "polish_refine_iter": 10,
+            "adaptive_rho_interval": 50,  # the default may go by the clock
+        }
+    if solver == "SCS":
+        return {"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iters": 10_000}
+    return {}
+
+
+def run(problem: Any, solver: str, style: Style) -> str:
+    """Solve, and return the solver's word for the outcome."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # "may be inaccurate": accuracy is measured afterwards
+        try:
+            problem.solve(solver=solver, warm_start=False, **settings(solver, style))
+        except cp.SolverError as error:
+            if problem.compilation_time is None:
+                raise UnsupportedCone(f"{solver} cannot take this problem: {error}") from error
+            return "solver error"
+        except (ValueError, ArithmeticError) as error:
+            return f"solver error ({error})"
+    return str(problem.status)
+
+
+@cache
+def _installed() -> tuple[str, ...]:
+    return tuple(cp.installed_solvers())
