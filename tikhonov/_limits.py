@@ -11,3 +11,28 @@ MAX_DENSE_ENTRIES = 250_000_000
 
 # Beyond this, (gamma <x, x'> + coef0) ** degree overflows or underflows on nearly any data.
 MAX_DEGREE = 50
+
+# The exact path has a few breakpoints a row and keeps α at each: about 200 MB at this size.
+MAX_EXACT_PATH_ROWS = 2_000
+
+# A grid keeps a solution for each of its values, and costs a fit or a solve for each.
+MAX_PATH_GRID = 10_000
+
+# Of a data file, once unpacked. That much text holds about MAX_DENSE_ENTRIES numbers in full.
+MAX_FILE_BYTES = 5_000_000_000
+
+# Real data packs 2 to 50 times, and a bomb about 1,000 times or more. A small file may unpack to
+# the floor whatever its ratio.
+MAX_UNPACKING_RATIO = 200
+UNPACKING_FLOOR_BYTES = 32_000_000
+
+# Lines of a data file, and columns of a table. The longest line has room for every column.
+MAX_FILE_LINES = 20_000_000
+MAX_TABLE_COLUMNS = 1_000_000
+MAX_LINE_BYTES = 32_000_000
+
+# In a LIBSVM file. A weight vector this long takes 160 MB.
+MAX_FEATURE_INDEX = 20_000_000
+
+# A workbook or a sparse ARFF file is read a cell at a time, and its size does not bound its cells.
+MAX_SHEET_CELLS = 50_000_000
