@@ -1,12 +1,15 @@
 """The flags that say which data to read, shared by the commands."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING, Any
 
 from tikhonov.cli._output import print_error
 
 if TYPE_CHECKING:
     from tikhonov.data import Dataset
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 def add_data_arguments(parser: ArgumentParser, *, standardize: bool = True) -> None:
@@ -29,13 +32,24 @@ def add_data_arguments(parser: ArgumentParser, *, standardize: bool = True) -> N
     if standardize:
         group.add_argument("--standardize", action="store_true", help="to mean 0 and variance 1")
 
+    group = parser.add_argument_group("the file's layout, where it cannot be worked out")
+    group.add_argument("--header", action=BooleanOptionalAction, help="the first row holds names")
+    group.add_argument("--separator", metavar="S", help="a character, or tab or space")
+    group.add_argument("--decimal", choices=DECIMAL_MARKS, help="the decimal mark")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook")
+    group.add_argument("--zero-based", action="store_true", help="LIBSVM features count from 0")
+
 
 def load_data(arguments: Namespace, **options: Any) -> "Dataset":
     """Read DATA, and say on stderr what was assumed. `options` go to `tikhonov.data.load`."""
     from tikhonov.data import load
 
-    flags = ("label", "drop", "sample", "seed", "standardize")
-    data = load(arguments.data, **{flag: getattr(arguments, flag) for flag in flags} | options)
+    flags = ("label", "drop", "sample", "seed", "standardize", "header", "sheet", "zero_based")
+    given = {flag: getattr(arguments, flag) for flag in flags} | {
+        "separator": SEPARATORS.get(arguments.separator, arguments.separator),
+        "decimal": DECIMAL_MARKS.get(arguments.decimal),
+    }
+    data = load(arguments.data, **given | options)
     for note in data.notes:
         print_error(f"note: {data.name}: {note}")
     return data

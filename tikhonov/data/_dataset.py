@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tikhonov._errors import InputError
+from tikhonov._limits import MAX_TABLE_COLUMNS
 from tikhonov.model._types import Array, Indices, Matrix
 from tikhonov.model._validation import dense
 
@@ -46,6 +47,11 @@ class Dataset:
 
 def standardized(data: Dataset) -> Dataset:
     """Each column to mean 0 and population variance 1; a constant column to zeros."""
+    if data.X.shape[1] > MAX_TABLE_COLUMNS:
+        raise InputError(
+            f"{data.name}: standardizing would make its {data.X.shape[1]:,} columns dense, and the "
+            f"limit is {MAX_TABLE_COLUMNS:,}. Use the numbers as they are."
+        )
     X = dense(data.X)
     low, high = X.min(axis=0), X.max(axis=0)
     # Dividing by a power of two is exact, and keeps the squares within binary64's range.

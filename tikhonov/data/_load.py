@@ -1,54 +1,117 @@
-"""From a name to a data set."""
+"""From a name to a data set. A file's format is told by its content, not by its extension."""
 
-import csv
+import operator
 import os
 from collections.abc import Sequence
-from pathlib import Path
-
-import numpy as np
+from dataclasses import replace
+from typing import IO
 
 from tikhonov._errors import InputError
 from tikhonov._files import PathLike
+from tikhonov.data._arff import looks_like_arff, read_arff
+from tikhonov.data._arrays import read_npy, read_npz, with_columns_chosen
 from tikhonov.data._bundled import BUNDLED, read_bundled
 from tikhonov.data._dataset import Dataset, sampled, standardized
+from tikhonov.data._delimited import read_delimited
+from tikhonov.data._libsvm import looks_like_libsvm, read_libsvm
+from tikhonov.data._request import Column, DecimalMark, Request
+from tikhonov.data._source import first_bytes, is_npz, is_workbook, opened, zip_members
+from tikhonov.data._text import decoded
+from tikhonov.data._workbook import read_workbook
 
 
 def load(
     source: PathLike,
     *,
-    label: str | int | None = None,
-    drop: Sequence[str | int] = (),
+    label: Column | None = None,
+    drop: Sequence[Column] = (),
     sample: int | None = None,
     seed: int = 0,
     standardize: bool = False,
     regression: bool = False,
     columns: int | None = None,
+    feature_names: Sequence[str] = (),
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: DecimalMark | None = None,
+    sheet: str | None = None,
+    zero_based: bool = False,
 ) -> Dataset:
-    """Read a file or a bundled data set."""
-    name = os.fspath(source)
-    try:
-        data = read_bundled(name) if name in BUNDLED else _read(name, label, columns)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {name}: {error}") from error
+    """Read a file, standard input ("-") or one of the BUNDLED data sets.
+
+    `label` and `drop` take columns by name or by position from 1. With `regression`, labels must be
+    numbers. `columns`, and `feature_names` if there are any, are those of a fitted model: the data
+    must have these features, and may then lack labels. The last five arguments settle what is
+    otherwise worked out from the file. Whatever was assumed is in the result's `notes`.
+    """
+    path = _path(source)
+    _check_options(sample, seed, separator, decimal)
+    request = Request(
+        name="standard input" if path == "-" else path,
+        label=label,
+        drop=(drop,) if isinstance(drop, str | int) else tuple(drop),
+        regression=regression,
+        columns=len(feature_names) or columns,
+        feature_names=tuple(feature_names),
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        sheet=sheet,
+        zero_based=zero_based,
+    )
+    data = replace(_read(path, request), notes=tuple(request.notes))
     if sample is not None:
         data = sampled(data, sample, seed, regression)
     return standardized(data) if standardize else data
 
 
-def _read(name: str, label: str | int | None, columns: int | None) -> Dataset:
-    text = Path(name).read_text()
-    if ":" in text:
-        from sklearn.datasets import load_svmlight_file
+def _read(path: str, request: Request) -> Dataset:
+    bundled = path.lower().replace("_", "-")
+    if bundled in BUNDLED and not os.path.isfile(path):
+        return with_columns_chosen(read_bundled(bundled), replace(request, name=bundled))
+    if path != "-" and not os.path.exists(path):
+        raise InputError(
+            f"there is no file {path}, and no bundled data set of that name ({', '.join(BUNDLED)})."
+        )
+    with opened(path, request) as file:
+        return _read_file(file, request)
 
-        X, y = load_svmlight_file(name, n_features=columns)
-        return Dataset(X.toarray(), y, name)
-    rows = [row for row in csv.reader(text.splitlines()) if row]
-    header = rows.pop(0) if rows[0][0][0].isalpha() else [""] * len(rows[0])
-    cells = np.array(rows)
-    if len(header) == columns:
-        return Dataset(cells.astype(float), np.empty(0), name, tuple(header))
-    at = len(header) - 1 if label is None else header.index(str(label))
-    y, label_name = cells[:, at], header.pop(at)
-    if not y[0][0].isalpha():
-        y = y.astype(float)
-    return Dataset(np.delete(cells, at, axis=1).astype(float), y, name, tuple(header), label_name)
+
+def _read_file(file: IO[bytes], request: Request) -> Dataset:
+    members = zip_members(file, request)
+    if is_workbook(members):
+        return read_workbook(file, request)
+    if is_npz(members):
+        return read_npz(file, request)
+    if first_bytes(file).startswith(b"\x93NUMPY"):
+        return read_npy(file, request)
+    text = decoded(file, request)
+    with text.stream:
+        if looks_like_arff(text):
+            return read_arff(text, request)
+        if request.separator is None and looks_like_libsvm(text.head):
+            return read_libsvm(text, request)
+        return read_delimited(text, request)
+
+
+def _path(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"load reads a file or a bundled set by its name, not a {type(source).__name__}. Pass "
+            "arrays, DataFrames and sparse matrices to tikhonov.Instance as they are."
+        )
+    return os.fsdecode(source)
+
+
+def _check_options(
+    sample: int | None, seed: int, separator: str | None, decimal: str | None
+) -> None:
+    for name, value, least in (("sample", 1 if sample is None else sample, 1), ("seed", seed, 0)):
+        if not hasattr(value, "__index__") or operator.index(value) < least:
+            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    if separator is not None and (
+        len(separator) != 1 or separator.isalnum() or separator in '".\r\n'
+    ):
+        raise InputError(f"the separator must be one character, such as ';', not {separator!r}.")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")

@@ -1,0 +1,120 @@
+"""Which columns are the features, and which is the label."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from tikhonov.data._request import Column, Request, listed, quoted
+
+LABEL_NAMES = frozenset(["label", "labels", "class", "target"])
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions from 0."""
+
+    names: Sequence[str]  # of every column; "" where it has none
+    features: list[int]
+    label: int | None
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        if not any(self.names[j] for j in self.features):
+            return ()
+        return tuple(self.names[j] or f"column {j + 1}" for j in self.features)
+
+    @property
+    def label_name(self) -> str | None:
+        return None if self.label is None else self.names[self.label] or None
+
+    def shown(self, j: int) -> str:
+        return quoted(self.names[j]) if self.names[j] else str(j + 1)
+
+
+def choose_columns(
+    names: Sequence[str], request: Request, ignored: Collection[int] = ()
+) -> Columns:
+    """The label is the last column that is neither dropped nor `ignored`, unless it is named."""
+    dropped = {find_column(column, names, request) for column in request.drop}
+    label = None if request.label is None else find_column(request.label, names, request)
+    if label in dropped:
+        raise request.error("the label column is also dropped. Give one or the other.")
+    left_out = {*dropped, *ignored, label}
+    kept = [j for j in range(len(names)) if j not in left_out]
+
+    features = _by_feature_names(names, kept, request)
+    if features is not None:
+        others = sorted(set(kept) - set(features))
+        if label is None and len(others) == 1:
+            label = others.pop()
+        if others:
+            request.note(f"the model has no use for {listed([names[j] for j in others])}.")
+        return Columns(names, features, label)
+
+    if label is None and kept and len(kept) != request.columns:
+        label = kept.pop()
+        _note_likelier_label(names, kept, label, request)
+    if not kept:
+        raise request.error(
+            "it needs a column of labels and at least one of features. If it has them, give the "
+            "separator with --separator."
+        )
+    if request.columns not in (None, len(kept)):
+        raise request.error(
+            f"it has {len(kept) + 1:,} columns, but needs {request.columns:,} of features, with "
+            "or without one of labels. --drop COLUMN leaves one out."
+        )
+    return Columns(names, kept, label)
+
+
+def find_column(column: Column, names: Sequence[str], request: Request) -> int:
+    """By its exact name, then by its name in any case, then by its position."""
+    if isinstance(column, str):
+        key = _key(column)
+        found = [j for j, name in enumerate(names) if name == column] or [
+            j for j, name in enumerate(names) if key and _key(name) == key
+        ]
+        if len(found) > 1:
+            raise request.error(
+                f"columns {found[0] + 1} and {found[1] + 1} are both named {quoted(column)}. "
+                "Give the position."
+            )
+        if found:
+            return found[0]
+    if re.fullmatch(r"-?\d{1,9}", str(column)) and 1 <= abs(int(column)) <= len(names):
+        return int(column) - 1 if int(column) > 0 else int(column) + len(names)
+    known = f"one of {listed(list(names), 40)}, or " if any(names) else ""
+    raise request.error(
+        f"there is no column {quoted(str(column))}. Give {known}a position from 1 to {len(names)}."
+    )
+
+
+def _by_feature_names(names: Sequence[str], kept: list[int], request: Request) -> list[int] | None:
+    """The columns that a model was fitted on, in its order; None if they go by position."""
+    wanted = [_key(name) for name in request.feature_names]
+    if not wanted or not any(names) or len(set(wanted)) < len(wanted):
+        return None
+    position = {_key(names[j]): j for j in kept}
+    absent = [name for name in request.feature_names if _key(name) not in position]
+    if len(absent) == len(wanted):
+        request.note("its columns have other names than the model's, and are taken in order.")
+        return None
+    if absent:
+        raise request.error(f"the model needs the column {listed(absent)}. Add or rename it.")
+    return [position[key] for key in wanted]
+
+
+def _note_likelier_label(
+    names: Sequence[str], features: list[int], label: int, request: Request
+) -> None:
+    likelier = [names[j] for j in features if names[j].lower() in LABEL_NAMES]
+    if likelier and names[label].lower() not in LABEL_NAMES:
+        request.note(
+            f"the label is the last column, {quoted(names[label])}. If you mean "
+            f"{quoted(likelier[0])}, give --label {likelier[0]}."
+        )
+
+
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -1,0 +1,204 @@
+"""Where a table's names and data begin, worked out from its first rows."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tikhonov import _limits as limits
+from tikhonov.data._columns import LABEL_NAMES
+from tikhonov.data._numbers import TRUTH, is_missing, is_number
+from tikhonov.data._request import Request, quoted
+
+_INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|index|level_0|rownames|row\.names", re.IGNORECASE)
+_WHOLE = re.compile(r"\s*-?\d+\s*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, j: int) -> str:
+        return self.cells[j].strip() if j < len(self.cells) else ""
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]  # "" where a column has none
+    body: list[Row]  # the first rows of data
+    empty: frozenset[int] = frozenset()  # columns with no name and no values
+    index: frozenset[int] = frozenset()  # columns that only number or name the rows
+    header_assumed_absent: bool = False
+
+
+def is_remark(row: Row, width: int) -> bool:
+    """A comment or a code fence. A row of the table that begins with #N/A or #7 is neither."""
+    first = row.cell(0)
+    if first.startswith("```") or first == "\x1a":  # the end-of-file mark of DOS
+        return row.filled == 1
+    if first.startswith("# "):
+        return True
+    return first.startswith("#") and not is_missing(first) and len(row.cells) != width
+
+
+def find_layout(head: list[Row], request: Request) -> Layout:
+    """`head` holds the first rows that are not blank."""
+    if not head:
+        raise request.error("it is empty: there are no rows of data.")
+    if max(len(row.cells) for row in head) > limits.MAX_TABLE_COLUMNS:
+        raise request.error(
+            f"it has more than the limit of {limits.MAX_TABLE_COLUMNS:,} columns. Save sparse "
+            "data in LIBSVM format."
+        )
+    shape = _Shape(head)
+    header, start = _header_and_start(head, shape, request)
+    body = [row for row in head[start:] if not is_remark(row, shape.width)]
+    if not body:
+        raise request.error("it has a header but no rows of data.")
+    for row in head[:start]:
+        if row is not header and not is_remark(row, shape.width):
+            text = quoted(" ".join(filter(None, map(str.strip, row.cells))))
+            request.note(f"{request.line_word} {row.line}, {text}, is not data, and is skipped.")
+
+    names = _names(header, body, shape.width, request)
+    empty = {j for j, name in enumerate(names) if not name and not any(r.cell(j) for r in body)}
+    index = _index_columns(names, body, empty) if header else set()
+    for j in sorted(index):
+        request.note(f"column {j + 1} is taken for an index of the rows, and is left out.")
+    unsure = header is None and request.header is None
+    return Layout(names, body, frozenset(empty), frozenset(index), unsure)
+
+
+class _Shape:
+    """What a row of data looks like, going by the rows that have numbers."""
+
+    def __init__(self, head: list[Row]) -> None:
+        rows = [row for row in head if not row.cell(0).startswith("# ")] or head
+        rows = [row for row in rows if any(map(_is_value, row.cells))] or rows
+        self.sample = rows[len(rows) // 3 :]  # clear of whatever stands above the table
+        self.width = Counter(len(row.cells) for row in self.sample).most_common(1)[0][0]
+        self.filled = Counter(row.filled for row in self.sample).most_common(1)[0][0]
+        self.numeric = [
+            j
+            for j in range(self.width)
+            if 2 * sum(_is_value(row.cell(j)) for row in self.sample) >= len(self.sample)
+        ]
+        self.words = {
+            j: {row.cell(j).lower() for row in rows} - {""}
+            for j in set(range(self.width)) - set(self.numeric)
+        }
+
+    def is_title(self, row: Row) -> bool:
+        lone = row.filled == 1 < self.filled and not any(map(_is_value, row.cells))
+        return is_remark(row, self.width) or (lone and self.is_wording(row))
+
+    def is_data(self, row: Row) -> bool:
+        return bool(self.numeric) and all(_is_value(row.cell(j)) for j in self.numeric)
+
+    def is_wording(self, row: Row) -> bool:
+        """Names or units, and not a row of data whose numbers are all missing or misspelt."""
+        cells = [cell for j in self.numeric if (cell := row.cell(j))]
+        if any(map(_is_value, cells)) or (cells and all(map(is_missing, cells))):
+            return False
+        return not any(row.cell(j).lower() in words for j, words in self.words.items())
+
+
+def _header_and_start(head: list[Row], shape: _Shape, request: Request) -> tuple[Row | None, int]:
+    """The row of names, if there is one, and the position of the first row of data."""
+    top = next((i for i, row in enumerate(head) if not shape.is_title(row)), len(head))
+    if top == len(head) or request.header is False:
+        return None, top
+    if request.header or not shape.numeric:
+        return head[top], top + 1
+
+    for i in range(top, len(head)):
+        row = head[i]
+        if shape.is_title(row):
+            continue
+        if shape.is_wording(row) and row.filled >= max(shape.filled - 1, min(2, shape.filled)):
+            end = i + 1
+            while end < len(head) and (shape.is_title(head[end]) or shape.is_wording(head[end])):
+                end += 1
+            wordings = [row for row in head[i:end] if not shape.is_title(row)]
+            return max(wordings, key=lambda row: row.filled), end
+        # Only a note such as "Version, 3" may stand above the names.
+        if shape.is_data(row) or row.filled >= shape.filled or _is_value(row.cell(0)):
+            break
+
+    if _is_numbered_header(head[top], head[top + 1 :], request):
+        return head[top], top + 1
+    if top and head[top - 1].cell(0).startswith("#") and head[top - 1].filled >= shape.filled:
+        return _commented_header(head[top - 1], shape), top
+    return None, top
+
+
+def _is_numbered_header(row: Row, below: list[Row], request: Request) -> bool:
+    """Names that are numbers: wavelengths before "class", or the 0, 1, 2 that pandas writes."""
+    cells = [cell for cell in map(str.strip, row.cells) if cell]
+    label_names = {*LABEL_NAMES, "y", str(request.label).lower()}
+    for j in range(len(row.cells)):
+        name = row.cell(j).lower()
+        named = name in label_names and not is_number(name)
+        if named and not any(other.cell(j).lower() == name for other in below):
+            return name != "y" or all(_is_value(other.cell(j)) for other in below)
+    if len(cells) < 3 or cells != [str(j) for j in range(len(cells))]:
+        return False
+    if all(_WHOLE.fullmatch(cell) for other in below for cell in other.cells if cell.strip()):
+        raise request.error(
+            "0, 1, 2, … may be the columns' names or a row of data. Give --header or --no-header.",
+            row.line,
+        )
+    request.note(f"{request.line_word} {row.line} is taken for names; if not, give --no-header.")
+    return True
+
+
+def _commented_header(row: Row, shape: _Shape) -> Row | None:
+    """As numpy.savetxt writes it."""
+    cells = [row.cell(0).lstrip("# "), *row.cells[1:]]
+    header = Row(row.line, cells[1:] if len(cells) > shape.width and not cells[0] else cells)
+    return header if len(header.cells) == shape.width and shape.is_wording(header) else None
+
+
+def _names(header: Row | None, body: list[Row], width: int, request: Request) -> list[str]:
+    if header is None:
+        return [""] * width
+    names = [" ".join(cell.split()) for cell in header.cells]
+    while not names[-1] and len(names) > width:
+        names.pop()
+    unnamed = [j for j in range(len(names), width) if any(row.cell(j) for row in body)]
+    if unnamed == [len(names)] and _counts_or_names_rows(body):  # R gives its row names no name
+        names.insert(0, "")
+    elif unnamed:
+        raise request.error(
+            f"the header has {len(names)} names, but the rows have {unnamed[-1] + 1} values. Name "
+            "every column; and if commas separate them, write numbers with a decimal point.",
+            header.line,
+        )
+    return names + [""] * (width - len(names))
+
+
+def _counts_or_names_rows(body: list[Row]) -> bool:
+    cells = [row.cell(0) for row in body]
+    counts = cells == [str(i + 1) for i in range(len(cells))]
+    return counts or (len(set(cells)) == len(cells) and not any(map(is_number, cells)))
+
+
+def _index_columns(names: list[str], body: list[Row], empty: set[int]) -> set[int]:
+    """The leading columns that pandas or R would have added."""
+    used = [j for j in range(len(names)) if j not in empty]
+    index = set()
+    for j in used[:-1]:
+        cells = [row.cell(j) for row in body]
+        measured = any(is_number(cell) and not _WHOLE.fullmatch(cell) for cell in cells)
+        if not _INDEX_NAME.fullmatch(names[j]) or measured or 2 * len(set(cells)) <= len(cells):
+            break
+        index.add(j)
+    return index
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.strip().lower() in TRUTH

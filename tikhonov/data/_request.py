@@ -1,0 +1,52 @@
+"""What the user said about a file, and how a reader answers back."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tikhonov._errors import InputError
+
+Column = str | int  # a name, or a position from 1
+DecimalMark = Literal[".", ","]
+
+QUOTED_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `load` that bear on reading. None means: work it out from the file."""
+
+    name: str
+    label: Column | None = None
+    drop: tuple[Column, ...] = ()
+    regression: bool = False
+    columns: int | None = None
+    feature_names: tuple[str, ...] = ()
+    header: bool | None = None
+    separator: str | None = None
+    decimal: DecimalMark | None = None
+    sheet: str | None = None
+    zero_based: bool = False
+
+    line_word: str = "line"  # a workbook has rows
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, assumption: str) -> None:
+        if assumption not in self.notes:
+            self.notes.append(assumption)
+
+    def error(self, problem: str, line: int | None = None, column: str | None = None) -> InputError:
+        place = [self.name]
+        if line is not None:
+            place.append(f"{self.line_word} {line}")
+        if column is not None:
+            place.append(f"column {column}")
+        return InputError(f"{', '.join(place)}: {problem}")
+
+
+def quoted(text: str) -> str:
+    """A file's text, cut to a length that fits in a message."""
+    return f'"{text[:QUOTED_CHARACTERS]}{"…" * (len(text) > QUOTED_CHARACTERS)}"'
+
+
+def listed(texts: list[str], most: int = 8) -> str:
+    return ", ".join(map(quoted, texts[:most])) + ", …" * (len(texts) > most)
