@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tikhonov.model import MulticlassInstance as MulticlassInstance
     from tikhonov.model import Polynomial as Polynomial
     from tikhonov.model import Solution as Solution
+    from tikhonov.native import fit as fit
 
 _HOMES = {
     "InputError": "_errors",
@@ -29,6 +30,7 @@ _HOMES = {
     "RBF": "model",
     "Solution": "model",
     "SolverError": "_errors",
+    "fit": "native",
 }
 
 __all__ = list(_HOMES)

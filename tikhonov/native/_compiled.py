@@ -1,0 +1,164 @@
+"""The two inner loops, compiled by numba. Each has a NumPy twin, in _gram.py and _smo.py.
+
+They are written so that LLVM vectorises them: no calls to libm, and no branches in a loop over
+rows. They release the GIL, and the caller keeps each call short, so Ctrl-C is never far away.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from tikhonov.model._types import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# ln 2 in two parts, the first so short that its product with an exponent is exact.
+LN2_HIGH = float.fromhex("0x1.62e42fee00000p-1")
+LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
+# Adding this rounds a number to a whole one, and leaves that in the lowest bits.
+ROUNDER = 1.5 * 2.0**52
+# Within ±ln(2)/2, the first term left out of the series of exp is under a tenth of a roundoff.
+TAYLOR = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+# Kernel values under e⁻²⁰⁰ count as zero: their products would be subnormal, which is slow.
+LEAST_EXPONENT = -200.0
+# Sums are flushed after this many terms, so that rounding does not grow with their length.
+TERMS_PER_FLUSH = 64
+# A position in a working set fits in these bits.
+POSITION_BITS = 2**16 - 1
+
+
+def _compile(function: Function) -> Function:
+    options: dict[str, Any] = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder can be written to
+        return cast(Function, numba.njit(**options)(function))
+
+
+@_compile
+def _exp(x: float) -> float:
+    """eˣ = 2ᵏ eʳ for x ≤ 0, to a roundoff or two."""
+    shifted = x * (1 / math.log(2)) + ROUNDER
+    k = shifted - ROUNDER
+    r = x - k * LN2_HIGH - k * LN2_LOW
+    series = 0.0
+    for coefficient in TAYLOR:
+        series = series * r + coefficient
+    bits = np.float64(series).view(np.int64) + (np.float64(shifted).view(np.int64) << 52)
+    return np.int64(bits).view(np.float64) if x > LEAST_EXPONENT else 0.0
+
+
+@_compile
+def _squared_distances(tile: Array, Z: Array, j: int, out: Array) -> None:
+    """From Z[j] to each column of the tile, four coordinates at a time."""
+    for i in range(len(out)):
+        out[i] = 0.0
+    for quad in range(len(tile) // 4):
+        k = 4 * quad
+        z0, z1, z2, z3 = Z[j, k], Z[j, k + 1], Z[j, k + 2], Z[j, k + 3]
+        for i in range(len(out)):
+            d0, d1 = tile[k, i] - z0, tile[k + 1, i] - z1
+            d2, d3 = tile[k + 2, i] - z2, tile[k + 3, i] - z3
+            out[i] = out[i] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+
+
+@_compile
+def rbf_block(tiles: Array, Z: Array, gamma: float, K: Array) -> None:
+    """K[j, i] = exp(−gamma ‖Z[j] − xᵢ‖²), where the xᵢ are the columns of the tiles."""
+    width = tiles.shape[2]
+    distances = np.empty(width)
+    for t in range(len(tiles)):
+        tile = tiles[t]
+        for j in range(len(Z)):
+            _squared_distances(tile, Z, j, distances)
+            row = K[j, t * width : (t + 1) * width]
+            for i in range(len(row)):
+                row[i] = _exp(-gamma * distances[i])
+
+
+@_compile
+def rbf_product(tiles: Array, Z: Array, gamma: float, c: Array, f: Array, size: Array) -> None:
+    """Add Kc to f and K|c| to size, a row of each for a tile, without storing K."""
+    width = tiles.shape[2]
+    distances, part, part_size = np.empty(width), np.zeros(width), np.zeros(width)
+    for t in range(len(tiles)):
+        tile = tiles[t]
+        for j in range(len(Z)):
+            _squared_distances(tile, Z, j, distances)
+            coefficient = c[j]
+            for i in range(width):
+                value = _exp(-gamma * distances[i])
+                part[i] += coefficient * value
+                part_size[i] += abs(coefficient) * value
+            if (j + 1) % TERMS_PER_FLUSH == 0 or j + 1 == len(Z):
+                for i in range(width):
+                    f[t, i] += part[i]
+                    size[t, i] += part_size[i]
+                    part[i] = part_size[i] = 0.0
+
+
+@_compile
+def _ranked(value: float, position: int) -> int:
+    """An integer ordered as `value` that ends in `position`: a max vectorises, an argmax not."""
+    bits = np.float64(value).view(np.int64)
+    ordered = bits ^ 0x7FFFFFFFFFFFFFFF if bits < 0 else bits
+    return (ordered & ~POSITION_BITS) | position  # type: ignore[return-value]
+
+
+@_compile
+def _tolls(c: float, lower: float, upper: float, kink: float) -> tuple[float, float]:
+    """What the kink charges for a unit rise and a unit fall of c; ∞ at a bound."""
+    rise = (kink if c >= 0 else -kink) if c < upper else np.inf
+    fall = (kink if c <= 0 else -kink) if c > lower else np.inf
+    return rise, fall
+
+
+@_compile
+def smo(
+    H: Array,
+    c: Array,
+    g: Array,
+    lower: Array,
+    upper: Array,
+    kink: float,
+    flat: float,
+    tolerance: float,
+    steps: int,
+) -> bool:
+    """See `_smo.smo`."""
+    n = len(c)
+    diagonal, rise, fall = np.empty(n), np.empty(n), np.empty(n)
+    for k in range(n):
+        diagonal[k] = H[k, k]
+        rise[k], fall[k] = _tolls(c[k], lower[k], upper[k], kink)
+    last = _ranked(-np.inf, n - n)
+    for _ in range(steps):
+        top = bottom = last
+        for k in range(n):
+            top = max(top, _ranked(g[k] - rise[k], k))
+            bottom = max(bottom, _ranked(-g[k] - fall[k], k))
+        i, j = top & POSITION_BITS, bottom & POSITION_BITS
+        gain_i, H_ii = g[i] - rise[i], diagonal[i]
+        if not gain_i - g[j] - fall[j] > tolerance:
+            return True
+        best = 0
+        for k in range(n):
+            gain = gain_i - g[k] - fall[k]
+            both = H_ii + diagonal[k]
+            score = gain * abs(gain) / (abs(both - 2 * H[i, k]) + flat)
+            best = max(best, (np.float64(score).view(np.int64) & ~POSITION_BITS) | k)
+        j = best & POSITION_BITS if best > POSITION_BITS else j
+        ceiling = 0.0 if kink and c[i] < 0 else upper[i]
+        floor = 0.0 if kink and c[j] > 0 else lower[j]
+        step = (gain_i - g[j] - fall[j]) / (abs(H_ii + diagonal[j] - 2 * H[i, j]) + flat)
+        step = min(step, ceiling - c[i], c[j] - floor)
+        c[i] = ceiling if step == ceiling - c[i] else c[i] + step
+        c[j] = floor if step == c[j] - floor else c[j] - step
+        rise[i], fall[i] = _tolls(c[i], lower[i], upper[i], kink)
+        rise[j], fall[j] = _tolls(c[j], lower[j], upper[j], kink)
+        for k in range(n):
+            g[k] -= step * (H[i, k] - H[j, k])
+    return False

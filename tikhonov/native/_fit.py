@@ -1,0 +1,134 @@
+"""`fit`: choose a route, follow its points until the gap is closed, and say how it ended."""
+
+import time
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tikhonov._errors import InputError
+from tikhonov.model import Instance, Linear, MulticlassInstance, Solution, _numpy_atoms
+from tikhonov.model import _validation as checked
+from tikhonov.model._types import Array, Progress, silent
+from tikhonov.native._dual import Dual
+from tikhonov.native._gap import Point
+from tikhonov.native._machine import machine_for
+from tikhonov.native._routes import points
+
+# Below this, not even the smallest useful working set fits.
+LEAST_MEMORY_MB = 1
+
+
+def fit(
+    instance: Instance,
+    rtol: float = 1e-9,
+    *,
+    start: Any = None,
+    memory_mb: float = 1000,
+    max_seconds: float | None = None,
+    progress: Progress = silent,
+) -> Solution:
+    """Solve an instance to a relative duality gap of `rtol`, without cvxpy.
+
+    The solution's `gap` bounds how far its objective is from the optimum, relatively, rounding
+    allowed for. Its `status` is "optimal" if that is within `rtol`; otherwise it says why not,
+    and so does a RuntimeWarning.
+
+    `start` is a c to begin from, such as that of a solution at a nearby C. `memory_mb` bounds the
+    kernel values held at once. After `max_seconds`, the best point so far is returned.
+    """
+    dual = Dual.of(_checked_instance(instance))
+    rtol = checked.positive(rtol, "rtol")
+    if checked.positive(memory_mb, "memory_mb") < LEAST_MEMORY_MB:
+        raise InputError(f"memory_mb must be at least {LEAST_MEMORY_MB}, not {memory_mb}.")
+    seconds = np.inf if max_seconds is None else checked.positive(max_seconds, "max_seconds")
+    deadline = time.monotonic() + seconds
+    c = np.zeros(instance.n) if start is None else checked.vector(start, "start", instance.n)
+
+    # Infinite bounds and overflows pass through the arithmetic; the gap is what judges a point.
+    with machine_for(dual.n, float(memory_mb)) as machine, np.errstate(all="ignore"):
+        candidates = points(instance, dual, machine, dual.feasible(c[dual.rows]), rtol)
+        best, out_of_time = _best(candidates, rtol, deadline, progress)
+    status = _status(best, rtol, seconds if out_of_time else None)
+    if status != "optimal":
+        warnings.warn(f"fit {status}", RuntimeWarning, stacklevel=2)
+    return _solution(instance, dual, best, status)
+
+
+def _checked_instance(instance: object) -> Instance:
+    if isinstance(instance, MulticlassInstance):
+        raise InputError(
+            "fit does not solve the multicategory SVM. Use tikhonov.formulations.dual for it, or "
+            "TikhonovClassifier, which combines two-class fits."
+        )
+    if not isinstance(instance, Instance):
+        raise InputError(f"fit takes a tikhonov.Instance, not a {type(instance).__name__}.")
+    return instance
+
+
+def _best(
+    candidates: Iterator[Point], rtol: float, deadline: float, progress: Progress
+) -> tuple[Point, bool]:
+    """The point with the least gap, and whether time ran out."""
+    best = next(candidates)
+    while best.gap > rtol:
+        if time.monotonic() > deadline:
+            return best, True
+        point = next(candidates, None)
+        if point is None:
+            break
+        if (point.gap, point.objective) < (best.gap, best.objective):
+            best = point
+            progress(f"duality gap {best.gap:.1e}")
+    return best, False
+
+
+def _status(point: Point, rtol: float, seconds: float | None) -> str:
+    if point.gap <= rtol:
+        return "optimal"
+    if seconds is not None:
+        cause = f"its {seconds:g} s ran out. Allow more time, or pass this c as start"
+    elif point.is_at_rounding_floor:
+        cause = "rounding hides the rest. Standardize the data, lower C, or ask for less"
+    else:
+        cause = "it made no more progress. Standardize the data, lower C, or allow more memory"
+    return f"stopped at a relative gap of {point.gap:.1e}, short of {rtol:g}: {cause}."
+
+
+def _solution(instance: Instance, dual: Dual, point: Point, status: str) -> Solution:
+    c, f = np.zeros(instance.n), np.empty(instance.n)
+    c[dual.rows], f[dual.rows] = point.c, point.f
+    weightless = np.flatnonzero(instance.costs == 0)
+    if len(weightless):
+        f[weightless] = _values(instance, c, point.w, instance.X[weightless])
+    f += point.b
+    w = point.w
+    if w is None and isinstance(instance.kernel, Linear):
+        w = instance.X.T @ c
+    alpha = c if instance.loss.regression else instance.y * c + 0.0
+    has_slack = not instance.loss.regression and bool(instance.loss.pieces(f))
+    return Solution(
+        instance=instance,
+        formulation="dual",
+        solver="native",
+        objective=point.objective,
+        status=status,
+        gap=point.gap,
+        c=c,
+        b=point.b,
+        decision_values=f,
+        support=np.flatnonzero(c),
+        alpha=alpha,
+        zeta=instance.costs - alpha if has_slack else None,
+        xi=instance.loss.value(instance.y * f, _numpy_atoms) if has_slack else None,
+        w=w,
+    )
+
+
+def _values(instance: Instance, c: Array, w: Array | None, X: Any) -> Array:
+    if w is None:
+        return instance.expansion(c, X)
+    return np.asarray(
+        (X if isinstance(instance.kernel, Linear) else instance.kernel.features(X)) @ w
+    )

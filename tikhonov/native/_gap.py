@@ -1,0 +1,87 @@
+"""The duality gap of a point, with an allowance for the rounding in computing it.
+
+    G = Σ Cᵢ [φ(tᵢ) + φ*(sᵢ) − sᵢtᵢ] + ½‖f − f_c‖² − b Σ cᵢ
+
+Each bracket is at least zero, so G is summed from small terms, not left over from two large ones.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tikhonov.model import _numpy_atoms
+from tikhonov.model._types import UNIT_ROUNDOFF, Array, Matrix
+from tikhonov.native._dual import Dual
+
+# A computed sum is taken to be off by this share of the sum of its terms' sizes. The worst case
+# grows with the number of terms, but it needs every rounding to fall the same way.
+SUM_ERROR = 4 * UNIT_ROUNDOFF
+
+
+class Point(NamedTuple):
+    """A primal function and a feasible dual c, and how far from optimal they can be."""
+
+    c: Array
+    b: float
+    f: Array  # on the data, without b
+    w: Array | None  # the function is ⟨w, Φ(x)⟩, or else Σ cⱼ K(x, xⱼ)
+    objective: float
+    gap: float  # relative to the dual value, and so a bound relative to the optimum
+    rounding: float  # the part of `gap` that is allowance
+
+    @property
+    def is_at_rounding_floor(self) -> bool:
+        return math.isfinite(self.gap) and self.rounding >= self.gap / 4
+
+
+def kernel_point(dual: Dual, c: Array, b: float, f: Array, error: Array) -> Point:
+    """The function Σ cⱼ K(·, xⱼ) + b, given f = Kc to within `error`."""
+    # The objective is computed from f too, so it inherits the error.
+    return _point(dual, c, b, f, None, error, float(c @ f), 0.0, float(np.abs(c) @ error))
+
+
+def feature_point(dual: Dual, Phi: Matrix, c: Array, b: float, w: Array) -> Point:
+    """The function ⟨w, Φ(·)⟩ + b, against the dual point c."""
+    sizes = abs(Phi)
+    error = SUM_ERROR * (sizes @ np.abs(w))
+    difference = np.abs(w - Phi.T @ c)
+    widest = difference + SUM_ERROR * (sizes.T @ np.abs(c))
+    distance = float(difference @ difference) / 2
+    allowance = float(widest @ widest) / 2 - distance + float(np.abs(c) @ error)
+    return _point(dual, c, b, Phi @ w, w, error, float(w @ w), distance, allowance)
+
+
+def _point(
+    dual: Dual,
+    c: Array,
+    b: float,
+    f: Array,
+    w: Array | None,
+    error: Array,
+    squared_norm: float,
+    distance: float,
+    allowance: float,
+) -> Point:
+    loss, costs = dual.loss, dual.costs
+    t, s = dual.argument(f + b), dual.slopes(c)
+    value, conjugate = loss.value(t, _numpy_atoms), loss.conjugate(s, _numpy_atoms)
+    objective = float(costs @ value) + squared_norm / 2
+    gap = float(costs @ np.abs(value + conjugate - s * t)) + distance
+
+    # A bracket is convex in t, so over the t that rounding allows it is greatest at an end.
+    error = error + np.minimum(UNIT_ROUNDOFF * np.abs(f + b), np.abs(f))
+    below, above = (loss.value(t + e, _numpy_atoms) - value - s * e for e in (-error, error))
+    allowance += float(costs @ np.maximum(np.maximum(below, above), 0))
+    allowance += SUM_ERROR * (abs(objective) + float(np.abs(c) @ (np.abs(t) + abs(b))))
+    allowance += abs(b * float(c.sum()))
+    if loss.quadratic is None:  # a conjugate such as the entropy rounds 1 + s
+        allowance += float(costs @ np.minimum(np.abs(s), UNIT_ROUNDOFF))
+
+    total = gap + allowance
+    if total == 0:
+        return Point(c, b, f, w, objective, 0.0, 0.0)
+    if not objective > total:  # no positive lower bound yet, or an overflow
+        return Point(c, b, f, w, objective, math.inf, 0.0)
+    lower = objective - total
+    return Point(c, b, f, w, objective, total / lower, allowance / lower)

@@ -1,0 +1,140 @@
+"""Mehrotra's predictor–corrector method for the dual on explicit features.
+
+It solves  Ax + d∘c − p = λ_lower − λ_upper,  Ex = Aᵀc,  λ∘slack = μ → 0.  The function x is a
+variable of its own, since Aᵀc cancels on unscaled data. A step costs rows × features².
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tikhonov.model._types import UNIT_ROUNDOFF, Array
+from tikhonov.native._dual import BoxQP
+from tikhonov.native._normal_equations import normal_factor, solve
+
+# Hard instances take about sixty steps.
+MAX_STEPS = 200
+# The share of the way to the boundary that a step goes.
+STEP_SHARE = 0.995
+# Corrections to a solve: θ spans thirty orders, and the first answer has few digits.
+REFINEMENTS = 2
+# The directions in which the lower and the upper slack grow with c.
+SIDES = np.array([[1.0], [-1.0]])
+
+
+class Iterate(NamedTuple):
+    x: Array
+    c: Array
+    error: float  # Σ λ∘slack over the objective: an estimate of the relative gap
+    vertex: Callable[[], tuple[Array, Array]]  # x and c on the face that they are approaching
+
+
+def interior_points(qp: BoxQP, A: Array, E: Array) -> Iterator[Iterate]:
+    if not qp.kink:
+        yield from _smooth_interior_points(qp, A, E)
+        return
+    # c = c⁺ + c⁻, on each of which |c| is linear.
+    n, zero = len(A), np.zeros(len(A))
+    split = BoxQP(
+        np.concatenate([qp.p - qp.kink, qp.p + qp.kink]),
+        np.tile(qp.d, 2),
+        0.0,
+        np.concatenate([zero, qp.lower]),
+        np.concatenate([qp.upper, zero]),
+        qp.intercept,
+    )
+    rows = np.flatnonzero(split.lower < split.upper)
+
+    def joined(x: Array, c: Array) -> tuple[Array, Array]:
+        return x, np.bincount(rows % n, c, n).astype(float)
+
+    for x, c, error, vertex in _smooth_interior_points(split.on(rows), A[rows % n], E):
+        yield Iterate(*joined(x, c), error, lambda vertex=vertex: joined(*vertex()))  # type: ignore[misc]
+
+
+def _smooth_interior_points(qp: BoxQP, A: Array, E: Array) -> Iterator[Iterate]:
+    bounds = np.array([qp.lower, qp.upper])
+    bounded = np.isfinite(bounds)  # where there is no bound, λ stays 0 and the slack is idle
+    x, c, slack, lam = _start(qp, A.shape[1], bounded)
+    for _ in range(MAX_STEPS):
+        theta = 1 / (qp.d + (lam / slack).sum(axis=0))
+        if not np.isfinite(theta).all():
+            return
+        system = _System(A, E, theta)
+        descent, imbalance = qp.descent(c, A @ x), A.T @ c - E * x
+        total = float(np.vdot(lam, slack))
+
+        # The predictor aims at μ = 0; how far it gets sets the corrector's aim.
+        _, dc = system.solve(descent, imbalance)
+        d_slack = SIDES * dc * bounded
+        d_lam = -lam - lam * d_slack / slack
+        length = min(1.0, _reach(slack, d_slack), _reach(lam, d_lam))
+        predicted = float(np.vdot(lam + length * d_lam, slack + length * d_slack))
+        mu = (predicted / total) ** 3 * total / bounded.sum() if total else 0.0
+        aim = bounded * (mu - length * d_lam * d_slack) / slack
+
+        dx, dc = system.solve(descent + aim[0] - aim[1], imbalance)
+        d_slack = SIDES * dc * bounded
+        d_lam = aim - lam - lam * d_slack / slack
+        length = min(1.0, STEP_SHARE * min(_reach(slack, d_slack), _reach(lam, d_lam)))
+        # A slack that shrinks faster than its multiplier is on its way to zero.
+        binding = bounded & (d_slack * lam < d_lam * slack)
+        x, c = x + length * dx, c + length * dc
+        slack, lam = slack + length * d_slack, lam + length * d_lam
+        if not np.isfinite(x).all():
+            return
+        # c carries the rounding of its large first steps; its nearer slack does not.
+        nearer = bounded & (slack <= slack[::-1]) | bounded & ~bounded[::-1]
+        c = np.select(list(nearer), list(bounds + SIDES * slack), c)
+
+        value = abs(qp.p @ c - (qp.d * c) @ c / 2 - (E * x) @ x / 2)
+        error = float(np.vdot(lam, slack) / value) if value else np.inf
+        snapped = np.select(list(binding), list(bounds), c)
+        weights = np.where(binding.any(axis=0), 0.0, theta)
+        yield Iterate(x, c, error, lambda x=x, c=snapped, t=weights: _vertex(qp, A, E, x, c, t))  # type: ignore[misc]
+        if error < UNIT_ROUNDOFF and length > 0.5:
+            return
+
+
+class _System:
+    """A dx + dc/θ = descent,  E dx − Aᵀdc = imbalance."""
+
+    def __init__(self, A: Array, E: Array, theta: Array) -> None:
+        self.A, self.E, self.theta, self.U = A, E, theta, normal_factor(A, E, theta)
+
+    def solve(self, descent: Array, imbalance: Array) -> tuple[Array, Array]:
+        dx, dc = np.zeros(len(self.E)), self.theta * descent
+        for _ in range(1 + REFINEMENTS):
+            correction = solve(self.U, imbalance + self.A.T @ dc - self.E * dx)
+            dx, dc = dx + correction, dc - self.theta * (self.A @ correction)
+        return dx, dc
+
+
+def _start(qp: BoxQP, size: int, bounded: Array) -> tuple[Array, Array, Array, Array]:
+    """x = 0, c in the middle of its box, and multipliers of the size of the targets."""
+    scale = float(np.abs(qp.p).mean()) or 1.0
+    half = np.where(bounded.all(axis=0), (qp.upper - qp.lower) / 2, scale / qp.d)
+    c = np.select(list(bounded), [qp.lower + half, qp.upper - half], 0.0)
+    lam = bounded * (scale + np.maximum(-SIDES * qp.descent(c, np.zeros(len(c))), 0))
+    return np.zeros(size), c, np.array([half, half]), lam
+
+
+def _reach(value: Array, change: Array) -> float:
+    """The longest step along `change` that keeps `value` from going negative."""
+    fastest = float(np.fmin.reduce((change / value).ravel(), initial=0.0))
+    return -1 / fastest if fastest else np.inf
+
+
+def _vertex(qp: BoxQP, A: Array, E: Array, x: Array, c: Array, theta: Array) -> tuple[Array, Array]:
+    """Newton steps without the barrier, on the rows with θ > 0, the others being at a bound."""
+    free = np.flatnonzero(theta)
+    c, face = c.copy(), qp.on(free)
+    if not len(free):
+        return np.where(E > 0, A.T @ c, x), c
+    system = _System(A[free], E, theta[free])
+    for _ in range(1 + REFINEMENTS):
+        dx, dc = system.solve(face.descent(c[free], system.A @ x), A.T @ c - E * x)
+        x = x + dx
+        c[free] += dc
+    return x, c
