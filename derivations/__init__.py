@@ -1,0 +1,1 @@
+"""From Tikhonov regularization to support vectors: each page, and beside it its check."""

@@ -1,0 +1,1 @@
+"""What the checks are written with. Nothing in here knows the derivation."""
