@@ -45,7 +45,7 @@ def load_data(arguments: Namespace, **options: Any) -> "Dataset":
     from tikhonov.data import load
 
     flags = ("label", "drop", "sample", "seed", "standardize", "header", "sheet", "zero_based")
-    given = {flag: getattr(arguments, flag) for flag in flags} | {
+    given: dict[str, Any] = {flag: getattr(arguments, flag) for flag in flags} | {
         "separator": SEPARATORS.get(arguments.separator, arguments.separator),
         "decimal": DECIMAL_MARKS.get(arguments.decimal),
     }

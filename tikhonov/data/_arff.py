@@ -47,7 +47,7 @@ def _content(text: Text) -> Numbered:
 def _attributes(lines: Numbered, request: Request) -> tuple[list[str], list[str]]:
     """Each attribute's name, and the value it has where a sparse row leaves it out."""
     names: list[str] = []
-    zeros = []
+    zeros: list[str] = []
     for line, content in lines:
         if content.lower().startswith("@data") and names:
             return names, zeros

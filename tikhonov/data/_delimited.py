@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, groupby
 from typing import Any
 
@@ -40,10 +41,11 @@ class Lines:
         before = self.count
         try:
             for cells in reader:
-                line, self.count = self.count + 1, before + reader.line_num
+                line, last_line = self.count + 1, before + reader.line_num
                 # An open quotation mark would swallow rows, perhaps into a column left out.
-                if self.count > line and _holds_rows(cells, self.separator):
+                if last_line > line and _holds_rows(cells, self.separator):
                     raise csv.Error
+                self.count = last_line
                 yield Row(line, cells)
                 if block and reader.line_num >= len(block):
                     return
@@ -57,6 +59,7 @@ def read_delimited(text: Text, request: Request) -> Dataset:
     separator = request.separator or (hint[1] if hint else _likeliest_separator(text.head))
     if separator == '"':
         raise request.error("a quotation mark cannot be the separator.", 1)
+    request = replace(request, separator=separator)
     lines = Lines(text, separator, request)
     head = take_head(lines.rows())
     table = Table(find_layout(head[1:] if hint else head, request), request)

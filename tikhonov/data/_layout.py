@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from tikhonov.data._request import Request, quoted
 
 _INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|index|level_0|rownames|row\.names", re.IGNORECASE)
 _WHOLE = re.compile(r"\s*-?\d+\s*")
+
+# Fewer rows than this may count 1, 2, 3, … or lack a second row of a class by chance.
+FEWEST_ROWS_OF_A_PATTERN = 10
 
 
 class Row(NamedTuple):
@@ -45,6 +49,14 @@ def is_remark(row: Row, width: int) -> bool:
     return first.startswith("#") and not is_missing(first) and len(row.cells) != width
 
 
+def without_remarks(rows: Iterable[Row], width: int, request: Request) -> Iterator[Row]:
+    for row in rows:
+        if not is_remark(row, width):
+            yield row
+        elif row.cell(0).startswith("#"):
+            request.note("lines among the data that begin with # are skipped.")
+
+
 def find_layout(head: list[Row], request: Request) -> Layout:
     """`head` holds the first rows that are not blank."""
     if not head:
@@ -56,7 +68,7 @@ def find_layout(head: list[Row], request: Request) -> Layout:
         )
     shape = _Shape(head)
     header, start = _header_and_start(head, shape, request)
-    body = [row for row in head[start:] if not is_remark(row, shape.width)]
+    body = list(without_remarks(head[start:], shape.width, request))
     if not body:
         raise request.error("it has a header but no rows of data.")
     for row in head[:start]:
@@ -106,6 +118,14 @@ class _Shape:
             return False
         return not any(row.cell(j).lower() in words for j, words in self.words.items())
 
+    def is_header(self, row: Row) -> bool:
+        if row.filled < max(self.filled - 1, min(2, self.filled)):
+            return False
+        # A column of "spam" and "ham" may itself be named "spam".
+        names = {row.cell(j) for j in self.numeric if row.cell(j)[:1].isalpha()}
+        names = {name for name in names if not (is_missing(name) or _is_value(name))}
+        return len(names) == len(self.numeric) > 1 or self.is_wording(row)
+
 
 def _header_and_start(head: list[Row], shape: _Shape, request: Request) -> tuple[Row | None, int]:
     """The row of names, if there is one, and the position of the first row of data."""
@@ -119,14 +139,13 @@ def _header_and_start(head: list[Row], shape: _Shape, request: Request) -> tuple
         row = head[i]
         if shape.is_title(row):
             continue
-        if shape.is_wording(row) and row.filled >= max(shape.filled - 1, min(2, shape.filled)):
+        if shape.is_header(row):
             end = i + 1
             while end < len(head) and (shape.is_title(head[end]) or shape.is_wording(head[end])):
                 end += 1
-            wordings = [row for row in head[i:end] if not shape.is_title(row)]
-            return max(wordings, key=lambda row: row.filled), end
+            return _row_of_names(head[i:end], shape), end
         # Only a note such as "Version, 3" may stand above the names.
-        if shape.is_data(row) or row.filled >= shape.filled or _is_value(row.cell(0)):
+        if shape.is_data(row) or row.filled == shape.filled or _is_value(row.cell(0)):
             break
 
     if _is_numbered_header(head[top], head[top + 1 :], request):
@@ -136,18 +155,34 @@ def _header_and_start(head: list[Row], shape: _Shape, request: Request) -> tuple
     return None, top
 
 
+def _row_of_names(rows: list[Row], shape: _Shape) -> Row:
+    """Of titles, names and units: the fullest row that fits, below the last blank line if any."""
+
+    def merit(i: int) -> tuple[bool, bool, int]:
+        unbroken = rows[-1].line - rows[i].line == len(rows) - 1 - i
+        return rows[i].filled <= shape.width, unbroken, rows[i].filled
+
+    return rows[max((i for i, row in enumerate(rows) if not shape.is_title(row)), key=merit)]
+
+
 def _is_numbered_header(row: Row, below: list[Row], request: Request) -> bool:
     """Names that are numbers: wavelengths before "class", or the 0, 1, 2 that pandas writes."""
-    cells = [cell for cell in map(str.strip, row.cells) if cell]
-    label_names = {*LABEL_NAMES, "y", str(request.label).lower()}
-    for j in range(len(row.cells)):
-        name = row.cell(j).lower()
-        named = name in label_names and not is_number(name)
-        if named and not any(other.cell(j).lower() == name for other in below):
-            return name != "y" or all(_is_value(other.cell(j)) for other in below)
-    if len(cells) < 3 or cells != [str(j) for j in range(len(cells))]:
+    numbers = [cell for cell in map(str.strip, row.cells) if is_number(cell)]
+    others = {j: row.cell(j).lower() for j in range(len(row.cells)) if not is_number(row.cell(j))}
+    unlike_data = {
+        j: name for j, name in others.items() if all(name != r.cell(j).lower() for r in below)
+    }
+    for j, name in unlike_data.items():
+        over_numbers = all(_is_value(other.cell(j)) for other in below)
+        if name in {*LABEL_NAMES, str(request.label).lower()} or (name == "y" and over_numbers):
+            return True
+
+    named = bool(unlike_data) and len(below) >= FEWEST_ROWS_OF_A_PATTERN
+    if len(numbers) < (2 if named else 3) or numbers != [str(j) for j in range(len(numbers))]:
         return False
-    if all(_WHOLE.fullmatch(cell) for other in below for cell in other.cells if cell.strip()):
+    if any(name for j, name in others.items() if j not in unlike_data):
+        return False
+    if not named and not any(_is_fractional(cell) for other in below for cell in other.cells):
         raise request.error(
             "0, 1, 2, … may be the columns' names or a row of data. Give --header or --no-header.",
             row.line,
@@ -193,11 +228,15 @@ def _index_columns(names: list[str], body: list[Row], empty: set[int]) -> set[in
     index = set()
     for j in used[:-1]:
         cells = [row.cell(j) for row in body]
-        measured = any(is_number(cell) and not _WHOLE.fullmatch(cell) for cell in cells)
+        measured = any(map(_is_fractional, cells))
         if not _INDEX_NAME.fullmatch(names[j]) or measured or 2 * len(set(cells)) <= len(cells):
             break
         index.add(j)
     return index
+
+
+def _is_fractional(cell: str) -> bool:
+    return is_number(cell) and not _WHOLE.fullmatch(cell)
 
 
 def _is_value(cell: str) -> bool:

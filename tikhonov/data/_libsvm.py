@@ -24,7 +24,9 @@ SMALL_ENTRIES = 1_000_000
 SPARSE_DENSITY = 0.25
 
 # A label, if any, and a first pair. A date and a time of day, then a separator, are not that.
-_LOOKS_LIKE = re.compile(r"(?:[^\s:]++\s++)?(?:qid|-?\d++):[^\s:;|]*+(?:\Z|\s++[^\s:]*+(?::|\Z))")
+_LOOKS_LIKE = re.compile(
+    r"(?:[^\s:]++\s++)?(?:qid|-?\d++):(?:[^\s:,;|]*+\Z|[^\s:;|]*+\s++[^\s:]*+(?::|\Z))"
+)
 _LINE = re.compile(
     r"\s*+(?:(?P<label>[^\s:]++)(?!:)\s*+)?(?:qid:\S++\s*+)?"
     r"(?P<pairs>(?:\d++:[-+.\deE]++(?:\s++|\Z))*+)",
@@ -74,7 +76,7 @@ def read_libsvm(text: Text, request: Request) -> Dataset:
     return Dataset(_matrix(entries, request), y, request.name)
 
 
-def _split(block: list[str], first: int, request: Request) -> list[tuple[int, str | None, str]]:
+def _split(block: list[str], first: int, request: Request) -> list[tuple[int, str, str]]:
     """The line, the label and the index:value pairs of each row."""
     rows = []
     for line, content in enumerate(block, first):
@@ -84,8 +86,8 @@ def _split(block: list[str], first: int, request: Request) -> list[tuple[int, st
         match = _LINE.fullmatch(content)
         if match is None:
             raise _bad_line(content, line, request)
-        label = match["label"]
-        if label and "," in label:
+        label = match["label"] or ""
+        if "," in label:
             raise request.error(
                 f"{quoted(label)} is several labels, and multilabel data is not supported. Give "
                 "each row one label.",
@@ -95,9 +97,7 @@ def _split(block: list[str], first: int, request: Request) -> list[tuple[int, st
     return rows
 
 
-def _add_pairs(
-    entries: _Entries, rows: list[tuple[int, str | None, str]], request: Request
-) -> None:
+def _add_pairs(entries: _Entries, rows: list[tuple[int, str, str]], request: Request) -> None:
     text = " ".join([pairs for _, _, pairs in rows]).replace(":", " ").replace("\n", " ")
     try:
         numbers = np.loadtxt([text], ndmin=1) if text.strip() else np.empty(0)
@@ -113,10 +113,10 @@ def _add_pairs(
         entries.lines.append(line)
 
 
-def _target(label: str | None, line: int, request: Request) -> float:
-    value = number(label or "", ".")
+def _target(label: str, line: int, request: Request) -> float:
+    value = number(label, ".")
     if value is None:
-        raise request.error(f"the target {why_not_a_number(label or '', '.')}", line)
+        raise request.error(f"the target {why_not_a_number(label, '.')}", line)
     return value
 
 

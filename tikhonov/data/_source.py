@@ -46,11 +46,12 @@ def opened(path: str, request: Request) -> Iterator[IO[bytes]]:
 @contextmanager
 def damage_reported(request: Request, *errors: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about the bytes into a message about the file."""
+    damage: tuple[type[Exception], ...] = (*DAMAGE, *errors)
     try:
         yield
     except (InputError, MemoryError):
         raise
-    except (*DAMAGE, *errors) as error:
+    except damage as error:
         raise request.error(f"it is damaged or cut short ({error}). Save it again.") from error
 
 

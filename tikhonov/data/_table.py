@@ -11,7 +11,7 @@ from tikhonov._errors import InputError
 from tikhonov.data._columns import choose_columns
 from tikhonov.data._dataset import Dataset
 from tikhonov.data._labels import Labels
-from tikhonov.data._layout import Layout, Row, is_remark
+from tikhonov.data._layout import FEWEST_ROWS_OF_A_PATTERN, Layout, Row, without_remarks
 from tikhonov.data._numbers import (
     TRUTH,
     evident_mark,
@@ -26,9 +26,6 @@ from tikhonov.data._text import head_is_full
 from tikhonov.model._types import Array
 
 _TOTALS = re.compile(r"((grand|sub) ?)?totals?:?|sum|average", re.IGNORECASE)
-
-# Fewer rows than this may well count 1, 2, 3, … by design.
-FEWEST_ROWS_OF_AN_ID = 10
 
 
 def take_head(rows: Iterator[Row]) -> list[Row]:
@@ -65,8 +62,8 @@ class Table:
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         values, labels, lines = array("d"), [], []
-        for row in rows:
-            if not "".join(row.cells).strip() or self._is_remark(row):
+        for row in without_remarks(rows, self.width, self.request):
+            if not "".join(row.cells).strip():
                 continue
             cells = self._cells(row)
             numbers = [number(cells[j], self.mark) for j in self.numeric]
@@ -109,13 +106,14 @@ class Table:
         if self.class_column is not None:
             cells += [row.cell(self.class_column) for row in self.layout.body]
         mark = evident_mark(cells)
-        thousands = "." if mark == "," else ","
+        # A point is taken at its word, but not where semicolons suggest a country of commas.
+        doubted = {".": ",", ",": ".", None: ".," if self.request.separator == ";" else ","}[mark]
         for row, j in places:
             cell = row.cells[j]
-            if thousands in cell and has_two_readings(cell):
+            if any(sign in cell for sign in doubted) and has_two_readings(cell):
                 if mark is None:
                     raise self.request.error(
-                        f"the comma in {quoted(cell)} may mark decimals or thousands. Give "
+                        f"the mark in {quoted(cell)} may be for decimals or for thousands. Give "
                         "--decimal comma or --decimal point.",
                         row.line,
                         self.columns.shown(j),
@@ -126,12 +124,6 @@ class Table:
                 )
                 break
         return mark or "."
-
-    def _is_remark(self, row: Row) -> bool:
-        remark = is_remark(row, self.width)
-        if remark and row.cell(0).startswith("#"):
-            self.request.note("lines among the data that begin with # are skipped.")
-        return remark
 
     def _cells(self, row: Row) -> list[str]:
         """One for each column. Separators at the end of a row may be left out or added."""
@@ -189,7 +181,7 @@ class Table:
 
     def _note_row_numbers(self, X: Array) -> None:
         first = X[:, 0]
-        many = len(X) >= FEWEST_ROWS_OF_AN_ID and X.shape[1] > 1
+        many = len(X) >= FEWEST_ROWS_OF_A_PATTERN and X.shape[1] > 1
         if many and first[0].is_integer() and (np.diff(first) == 1).all():
             shown = self.columns.shown(self.columns.features[0])
             self.request.note(

@@ -1,0 +1,132 @@
+"""Time and memory of reading a file, at a usual size and at ten times it, beside the usual reader.
+
+    python benchmarks/reading.py [--rows 100000] [--columns 20]
+
+Each reading runs in a process of its own. Time is CPU time after the imports, and memory is the
+growth of the peak resident size. Exits 1 if either grows much faster than the file.
+"""
+
+import argparse
+import gzip
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+# Ten times the data may cost this many times as much: the rest is noise and the processor's cache.
+MOST_GROWTH = 15
+
+# Workbooks and ARFF files are read a cell at a time, and in practice are this much smaller.
+SMALLER = {"xlsx": 50, "ARFF": 10}
+KINDS = ("CSV", "CSV, decimal commas", "CSV, gzip", "LIBSVM", "npz", "ARFF", "xlsx")
+
+
+def write(kind, path, rows, columns):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(rows, columns)).round(6), rng.integers(2, size=rows)
+    names = [f"x{j}" for j in range(columns)] + ["y"]
+    if kind == "npz":
+        with path.open("wb") as file:
+            np.savez(file, X=X, y=y)
+    elif kind == "xlsx":
+        import openpyxl
+
+        book = openpyxl.Workbook(write_only=True)
+        sheet = book.create_sheet()
+        for row in [names, *np.c_[X, y].tolist()]:
+            sheet.append(row)
+        book.save(path)
+    else:
+        write_text(kind, path, X, y, names)
+
+
+def write_text(kind, path, X, y, names):
+    header, row = ",".join(names) + "\n", "{}," * X.shape[1] + "{label}\n"
+    if kind == "LIBSVM":
+        header, row = "", "{label}" + "".join(f" {j + 1}:{{}}" for j in range(X.shape[1])) + "\n"
+    elif kind == "ARFF":
+        header = "@relation r\n" + "".join(f"@attribute {n} real\n" for n in names) + "@data\n"
+    marks = str.maketrans(",.", ";,") if "commas" in kind else {}
+    with gzip.open(path, "wt", compresslevel=1) if "gzip" in kind else path.open("w") as file:
+        file.write(header.translate(marks))
+        for x, label in zip(X, y, strict=True):
+            file.write(row.format(*x.tolist(), label=label).translate(marks))
+
+
+def ours(kind):
+    import openpyxl  # noqa: F401
+
+    from tikhonov.data import load
+
+    return load
+
+
+def peer(kind):
+    import openpyxl  # noqa: F401
+    import pandas as pd
+    from scipy.io.arff import loadarff
+    from sklearn.datasets import load_svmlight_file
+
+    # By default pandas does not round correctly, and so does less.
+    options = {"float_precision": "round_trip", "compression": "gzip" if "gzip" in kind else None}
+    options |= {"sep": ";", "decimal": ","} if "commas" in kind else {}
+    return {
+        "LIBSVM": load_svmlight_file,
+        "npz": lambda path: dict(np.load(path)),
+        "ARFF": loadarff,
+        "xlsx": lambda path: pd.read_excel(path).to_numpy(),
+    }.get(kind, lambda path: pd.read_csv(path, **options).to_numpy())
+
+
+def measure(reader, kind, path):
+    read = reader(kind)
+    megabytes, start = peak_megabytes(), time.process_time()
+    read(str(path))
+    return time.process_time() - start, peak_megabytes() - megabytes
+
+
+def peak_megabytes():
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def apart(function, *arguments):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--columns", type=int, default=20)
+    parser.add_argument("--kind", action="append", choices=KINDS, help="default: all")
+    arguments = parser.parse_args()
+
+    print(f"{'':20}{'rows':>10}{'file MB':>9}{'s':>7}{'MB':>7}{'peer s':>9}{'peer MB':>9}")
+    out_of_proportion = []
+    for kind in arguments.kind or KINDS:
+        costs = []
+        for factor in (1, 10):
+            rows = factor * arguments.rows // SMALLER.get(kind, 1)
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder) / "data"
+                apart(write, kind, path, rows, arguments.columns)
+                seconds, megabytes = apart(measure, ours, kind, path)
+                peer_seconds, peer_megabytes = apart(measure, peer, kind, path)
+                print(
+                    f"{kind:20}{rows:10,}{path.stat().st_size / 1e6:9.1f}{seconds:7.2f}"
+                    f"{megabytes:7.0f}{peer_seconds:9.2f}{peer_megabytes:9.0f}",
+                    flush=True,
+                )
+            costs.append(np.maximum((seconds, megabytes), (0.05, 5)))  # less is lost in the noise
+        if (costs[1] > MOST_GROWTH * costs[0]).any():
+            out_of_proportion.append(kind)
+    return f"out of proportion: {', '.join(out_of_proportion)}" if out_of_proportion else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
