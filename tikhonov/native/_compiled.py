@@ -21,7 +21,7 @@ LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
 # Adding this rounds a number to a whole one, and leaves that in the lowest bits.
 ROUNDER = 1.5 * 2.0**52
 # Within ±ln(2)/2, the first term left out of the series of exp is under a tenth of a roundoff.
-TAYLOR = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+TAYLOR = tuple(1 / math.factorial(k) for k in range(14))
 # Kernel values under e⁻²⁰⁰ count as zero: their products would be subnormal, which is slow.
 LEAST_EXPONENT = -200.0
 # Sums are flushed after this many terms, so that rounding does not grow with their length.
@@ -44,36 +44,48 @@ def _exp(x: float) -> float:
     shifted = x * (1 / math.log(2)) + ROUNDER
     k = shifted - ROUNDER
     r = x - k * LN2_HIGH - k * LN2_LOW
-    series = 0.0
-    for coefficient in TAYLOR:
-        series = series * r + coefficient
+    # Estrin's scheme: unlike Horner's, its products do not all wait for one another.
+    a, r2 = TAYLOR, r * r
+    r4 = r2 * r2
+    low = a[2] + a[3] * r + (a[4] + a[5] * r) * r2
+    middle = a[6] + a[7] * r + (a[8] + a[9] * r) * r2
+    high = a[10] + a[11] * r + (a[12] + a[13] * r) * r2
+    series = 1 + r + r2 * (low + r4 * (middle + r4 * high))
     bits = np.float64(series).view(np.int64) + (np.float64(shifted).view(np.int64) << 52)
     return np.int64(bits).view(np.float64) if x > LEAST_EXPONENT else 0.0
 
 
 @_compile
-def _squared_distances(tile: Array, Z: Array, j: int, out: Array) -> None:
-    """From Z[j] to each column of the tile, four coordinates at a time."""
-    for i in range(len(out)):
-        out[i] = 0.0
+def _squared_distances(tile: Array, Z: Array, j: int, first: Array, second: Array) -> None:
+    """From Z[j] and Z[j + 1] to each column of the tile. Two points share each load."""
+    for i in range(len(first)):
+        first[i] = second[i] = 0.0
     for quad in range(len(tile) // 4):
         k = 4 * quad
-        z0, z1, z2, z3 = Z[j, k], Z[j, k + 1], Z[j, k + 2], Z[j, k + 3]
-        for i in range(len(out)):
-            d0, d1 = tile[k, i] - z0, tile[k + 1, i] - z1
-            d2, d3 = tile[k + 2, i] - z2, tile[k + 3, i] - z3
-            out[i] = out[i] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+        u0, u1, u2, u3 = Z[j, k], Z[j, k + 1], Z[j, k + 2], Z[j, k + 3]
+        v0, v1, v2, v3 = Z[j + 1, k], Z[j + 1, k + 1], Z[j + 1, k + 2], Z[j + 1, k + 3]
+        for i in range(len(first)):
+            x0, x1, x2, x3 = tile[k, i], tile[k + 1, i], tile[k + 2, i], tile[k + 3, i]
+            first[i] = first[i] + (x0 - u0) ** 2 + (x1 - u1) ** 2 + (x2 - u2) ** 2 + (x3 - u3) ** 2
+            second[i] = (
+                second[i] + (x0 - v0) ** 2 + (x1 - v1) ** 2 + (x2 - v2) ** 2 + (x3 - v3) ** 2
+            )
 
 
 @_compile
 def rbf_block(tiles: Array, Z: Array, gamma: float, K: Array) -> None:
-    """K[j, i] = exp(−gamma ‖Z[j] − xᵢ‖²), where the xᵢ are the columns of the tiles."""
+    """K[j, i] = exp(−gamma ‖Z[j] − xᵢ‖²), where the xᵢ are the columns of the tiles.
+
+    Z has an even number of rows, one more than K if need be.
+    """
     width = tiles.shape[2]
-    distances = np.empty(width)
+    first, second = np.empty(width), np.empty(width)
     for t in range(len(tiles)):
         tile = tiles[t]
-        for j in range(len(Z)):
-            _squared_distances(tile, Z, j, distances)
+        for j in range(len(K)):
+            if j % 2 == 0:
+                _squared_distances(tile, Z, j, first, second)
+            distances = second if j % 2 else first
             row = K[j, t * width : (t + 1) * width]
             for i in range(len(row)):
                 row[i] = _exp(-gamma * distances[i])
@@ -81,19 +93,20 @@ def rbf_block(tiles: Array, Z: Array, gamma: float, K: Array) -> None:
 
 @_compile
 def rbf_product(tiles: Array, Z: Array, gamma: float, c: Array, f: Array, size: Array) -> None:
-    """Add Kc to f and K|c| to size, a row of each for a tile, without storing K."""
+    """Add Kc to f and K|c| to size, a row of each for a tile. Z has an even number of rows."""
     width = tiles.shape[2]
-    distances, part, part_size = np.empty(width), np.zeros(width), np.zeros(width)
+    first, second = np.empty(width), np.empty(width)
+    part, part_size = np.zeros(width), np.zeros(width)
     for t in range(len(tiles)):
         tile = tiles[t]
-        for j in range(len(Z)):
-            _squared_distances(tile, Z, j, distances)
-            coefficient = c[j]
+        for j in range(0, len(Z), 2):
+            _squared_distances(tile, Z, j, first, second)
+            c0, c1 = c[j], c[j + 1]
             for i in range(width):
-                value = _exp(-gamma * distances[i])
-                part[i] += coefficient * value
-                part_size[i] += abs(coefficient) * value
-            if (j + 1) % TERMS_PER_FLUSH == 0 or j + 1 == len(Z):
+                K0, K1 = _exp(-gamma * first[i]), _exp(-gamma * second[i])
+                part[i] = part[i] + c0 * K0 + c1 * K1
+                part_size[i] = part_size[i] + abs(c0) * K0 + abs(c1) * K1
+            if (j + 2) % TERMS_PER_FLUSH == 0 or j + 2 == len(Z):
                 for i in range(width):
                     f[t, i] += part[i]
                     size[t, i] += part_size[i]
@@ -134,7 +147,7 @@ def smo(
     for k in range(n):
         diagonal[k] = H[k, k]
         rise[k], fall[k] = _tolls(c[k], lower[k], upper[k], kink)
-    last = _ranked(-np.inf, n - n)
+    last = _ranked(-np.inf, n)
     for _ in range(steps):
         top = bottom = last
         for k in range(n):

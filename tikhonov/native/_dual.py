@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tikhonov._errors import InputError
 from tikhonov.model import Instance, Loss, _numpy_atoms
 from tikhonov.model._types import Array, Indices
+
+Mask = NDArray[np.bool_]
 
 
 class BoxQP(NamedTuple):
@@ -40,7 +43,7 @@ class BoxQP(NamedTuple):
             fall = fall - np.copysign(self.kink, 0.0 - c)
         return np.where(c < self.upper, rise, -np.inf), np.where(c > self.lower, fall, -np.inf)
 
-    def is_free(self, c: Array) -> Array:
+    def is_free(self, c: Array) -> Mask:
         """Whether each cᵢ is off its bounds and off the kink."""
         inside = (self.lower < c) & (c < self.upper)
         return np.asarray(inside & (c != 0) if self.kink else inside)
@@ -105,6 +108,17 @@ class Dual:
     def slopes(self, c: Array) -> Array:
         least, greatest = map(float, self.loss.slopes)
         return np.clip(-self.sign * c / self.costs, least, greatest)
+
+    def overshoot(self, amount: Array | float) -> Array:
+        """What to add to p so as to aim `amount` past a hinge; zero under any other loss.
+
+        A margin that falls short by δ costs Cδ, and one that is over costs αδ. Where C dwarfs α,
+        rounding is affordable only on the second side.
+        """
+        assert self.loss.quadratic is not None
+        _, kink, curvature = self.loss.quadratic
+        is_hinge = self.loss.slopes[1] == 0 and not kink and not curvature
+        return self.sign * amount * is_hinge
 
     def feasible(self, c: Array) -> Array:
         """A point of the dual's domain near c, which keeps its zeros and bounds if it can."""

@@ -10,19 +10,23 @@ from tikhonov.model._types import Array
 from tikhonov.native._dual import Dual
 from tikhonov.native._gap import Point, feature_point, kernel_point
 from tikhonov.native._gram import Gram
-from tikhonov.native._interior_point import interior_points
+from tikhonov.native._interior_point import Iterate, vertex
+from tikhonov.native._machine import Machine
 from tikhonov.native._newton import newton_points
 from tikhonov.native._normal_equations import Design
+from tikhonov.native._screening import screened_points
 
 # Below this estimated gap, the interior points show well enough which bounds bind.
 VERTEX_GAP = 1e-5
 # Steps spent looking for a vertex after an interior point is good enough.
 VERTEX_TRIES = 3
+# An interior point is preferred to a vertex that is short of rtol if it is this much better.
+INTERIOR_ADVANTAGE = 10
 
 Measure = Callable[[Array, float, Array], Point]  # of c, b and the coordinates of f
 
 
-def on_features(instance: Instance, dual: Dual, rtol: float) -> Iterator[Point]:
+def on_features(instance: Instance, dual: Dual, machine: Machine, rtol: float) -> Iterator[Point]:
     X = instance.X if dual.n == instance.n else instance.X[dual.rows]
     Phi = instance.kernel.features(X)
     R, _, V = Features(Phi, explicit=True).span if Phi.shape[1] > dual.n else (Phi, None, None)
@@ -30,36 +34,56 @@ def on_features(instance: Instance, dual: Dual, rtol: float) -> Iterator[Point]:
     def measure(c: Array, b: float, z: Array) -> Point:
         return feature_point(dual, Phi, c, b, z if V is None else V @ z)
 
-    yield from _points(dual, R, measure, rtol)
+    yield from _points(dual, Design(R, dual.intercept), measure, machine, rtol)
 
 
 def on_a_factor(instance: Instance, dual: Dual, gram: Gram, rtol: float) -> Iterator[Point]:
     def measure(c: Array, b: float, z: Array) -> Point:
         return kernel_point(dual, c, b, *gram.times(c))
 
-    yield from _points(dual, features(instance).span.R[dual.rows], measure, rtol)
+    design = Design(features(instance).span.R[dual.rows], dual.intercept)
+    yield from _points(dual, design, measure, gram.machine, rtol)
 
 
-def _points(dual: Dual, R: Array, measure: Measure, rtol: float) -> Iterator[Point]:
-    design = Design(R, dual.intercept)
-
+def _points(
+    dual: Dual, design: Design, measure: Measure, machine: Machine, rtol: float
+) -> Iterator[Point]:
     def point(x: Array, c: Array) -> Point:
         z, b = design.function(x)
         return measure(dual.feasible(c), b, z)
 
     if dual.loss.quadratic is None:
-        yield from (point(x, c) for x, c in newton_points(dual, design))
+        yield from (point(x, c) for x, c in newton_points(dual, design, machine))
         return
     # A vertex has exact zeros, and so a support. An interior point will do if none is found.
-    good: list[Point] = []
-    for iterate in interior_points(dual.qp, design.A, design.E):
+    least, good = np.inf, []
+    for iterate in screened_points(dual.qp, design.A, design.E, machine):
         if iterate.error <= max(VERTEX_GAP, rtol):
-            yield point(*iterate.vertex())
+            for corner in _vertices(dual, design, iterate, point, rtol):
+                least = min(least, corner.gap)
+                yield corner
         inside = point(iterate.x, iterate.c)
-        if inside.gap > rtol:
-            yield inside
-        else:
+        if inside.gap <= rtol:
             good.append(inside)
+        elif inside.gap <= least / INTERIOR_ADVANTAGE:
+            yield inside
         if len(good) > VERTEX_TRIES:
             break
     yield from sorted(good, key=lambda inside: inside.gap)
+
+
+def _vertices(
+    dual: Dual,
+    design: Design,
+    iterate: Iterate,
+    point: Callable[[Array, Array], Point],
+    rtol: float,
+) -> Iterator[Point]:
+    """The vertex that the iterate approaches; then the same, aimed past what rounding missed."""
+    qp = dual.qp
+    corner = point(*vertex(qp, design.A, design.E, iterate))
+    yield corner
+    missed = np.abs(qp.p - corner.f - corner.b)[qp.is_free(corner.c)].max(initial=0)
+    overshoot = dual.overshoot(3 * missed + rtol / 8)
+    if overshoot.any() and missed < VERTEX_GAP:
+        yield point(*vertex(qp._replace(p=qp.p + overshoot), design.A, design.E, iterate))

@@ -1,6 +1,5 @@
 """`fit`: choose a route, follow its points until the gap is closed, and say how it ended."""
 
-import time
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +12,7 @@ from tikhonov.model import _validation as checked
 from tikhonov.model._types import Array, Progress, silent
 from tikhonov.native._dual import Dual
 from tikhonov.native._gap import Point
-from tikhonov.native._machine import machine_for
+from tikhonov.native._machine import OutOfTime, machine_for
 from tikhonov.native._routes import points
 
 # Below this, not even the smallest useful working set fits.
@@ -43,13 +42,12 @@ def fit(
     if checked.positive(memory_mb, "memory_mb") < LEAST_MEMORY_MB:
         raise InputError(f"memory_mb must be at least {LEAST_MEMORY_MB}, not {memory_mb}.")
     seconds = np.inf if max_seconds is None else checked.positive(max_seconds, "max_seconds")
-    deadline = time.monotonic() + seconds
     c = np.zeros(instance.n) if start is None else checked.vector(start, "start", instance.n)
 
     # Infinite bounds and overflows pass through the arithmetic; the gap is what judges a point.
-    with machine_for(dual.n, float(memory_mb)) as machine, np.errstate(all="ignore"):
+    with machine_for(dual.n, float(memory_mb), seconds) as machine, np.errstate(all="ignore"):
         candidates = points(instance, dual, machine, dual.feasible(c[dual.rows]), rtol)
-        best, out_of_time = _best(candidates, rtol, deadline, progress)
+        best, out_of_time = _best(candidates, rtol, progress)
     status = _status(best, rtol, seconds if out_of_time else None)
     if status != "optimal":
         warnings.warn(f"fit {status}", RuntimeWarning, stacklevel=2)
@@ -67,20 +65,16 @@ def _checked_instance(instance: object) -> Instance:
     return instance
 
 
-def _best(
-    candidates: Iterator[Point], rtol: float, deadline: float, progress: Progress
-) -> tuple[Point, bool]:
-    """The point with the least gap, and whether time ran out."""
+def _best(candidates: Iterator[Point], rtol: float, progress: Progress) -> tuple[Point, bool]:
+    """The first point within rtol, or else the best; and whether time ran out."""
     best = next(candidates)
-    while best.gap > rtol:
-        if time.monotonic() > deadline:
-            return best, True
-        point = next(candidates, None)
-        if point is None:
-            break
-        if (point.gap, point.objective) < (best.gap, best.objective):
-            best = point
-            progress(f"duality gap {best.gap:.1e}")
+    try:
+        while best.gap > rtol and (point := next(candidates, None)) is not None:
+            if (point.gap, point.objective) < (best.gap, best.objective):
+                best = point
+                progress(f"duality gap {best.gap:.1e}")
+    except OutOfTime:
+        return best, True
     return best, False
 
 
@@ -88,7 +82,7 @@ def _status(point: Point, rtol: float, seconds: float | None) -> str:
     if point.gap <= rtol:
         return "optimal"
     if seconds is not None:
-        cause = f"its {seconds:g} s ran out. Allow more time, or pass this c as start"
+        cause = f"its {seconds:g} s ran out. Allow more time, or ask for less"
     elif point.is_at_rounding_floor:
         cause = "rounding hides the rest. Standardize the data, lower C, or ask for less"
     else:

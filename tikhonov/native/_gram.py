@@ -1,8 +1,11 @@
 """The Gram matrix as an operator: small blocks of it, and products with it, tile by tile."""
 
+import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from tikhonov.model import RBF, Instance, Linear, Polynomial
@@ -15,7 +18,7 @@ from tikhonov.native._machine import Machine
 # A tile of K has about this many rows and columns: it stays in the processor's cache.
 TILE_ROWS, TILE_COLUMNS = 256, 512
 # Points a compiled loop takes at once: long enough to vectorise, short enough for the L1 cache.
-LANES = 256
+LANES = 128
 # Operations in one compiled call: about a millisecond, which repays handing it to a thread.
 OPERATIONS_PER_JOB = 20_000_000
 # An exponential costs about as much as this many coordinates of a distance.
@@ -103,14 +106,14 @@ class CompiledRBF(Gram):
         K, tiles = np.empty((len(rows), len(columns))), _transposed_tiles(self.X[columns])
 
         def fill(part: slice) -> None:
-            self.loops.rbf_block(tiles, self.X[rows[part]], self.gamma, K[part])
+            self.loops.rbf_block(tiles, self.X[_even(rows[part])], self.gamma, K[part])
 
         self.machine.share(fill, len(rows), self.entries_per_job // (4 * len(columns)))
         return K
 
     def product(self, columns: Indices, c: Array) -> tuple[Array, Array]:
         f, size = np.zeros((2, len(self.tiles), LANES))
-        Z = self.X[columns]
+        Z, c = self.X[_even(columns)], _even(c)
 
         def add(part: slice) -> None:
             self.loops.rbf_product(self.tiles[part], Z, self.gamma, c, f[part], size[part])
@@ -133,7 +136,7 @@ def gram_of(instance: Instance, rows: Indices, machine: Machine) -> Gram:
         entries = _polynomial_entries(_compact(X, machine), kernel)
         return Gram(entries, diagonal, machine, SUM_ERROR * (1 + kernel.degree) / 2)
     # A user's function need not be safe to call from two threads.
-    alone = Machine(machine.entries, 1, machine.pool, machine.compiled)
+    alone = dataclasses.replace(machine, pool=None)
     return Gram(lambda i, j: np.array(kernel(X[i], X[j])), diagonal, alone)
 
 
@@ -142,7 +145,7 @@ def _rbf_gram(X: Matrix, kernel: RBF, machine: Machine) -> Gram:
     centred = X if is_sparse else X - X.mean(axis=0)
     exponents = kernel.gamma * Linear().diagonal(centred)
     cancels = not exponents.max() <= MAX_CANCELLATION
-    if machine.compiled and not is_sparse and (cancels or X.shape[1] <= MAX_COMPILED_COLUMNS):
+    if not is_sparse and (cancels or X.shape[1] <= MAX_COMPILED_COLUMNS) and machine.compiled:
         return CompiledRBF(X, kernel.gamma, machine)
     if cancels:
         return Gram(lambda i, j: kernel(X[i], X[j]), np.ones(n), machine)
@@ -183,3 +186,8 @@ def _transposed_tiles(X: Array) -> Array:
     padded = np.zeros((len(X) + -len(X) % LANES, X.shape[1]))
     padded[: len(X)] = X
     return np.ascontiguousarray(padded.reshape(-1, LANES, X.shape[1]).transpose(0, 2, 1))
+
+
+def _even(values: NDArray[Any]) -> NDArray[Any]:
+    """With a zero at the end, if that makes the length even."""
+    return np.concatenate([values, np.zeros(len(values) % 2, values.dtype)])

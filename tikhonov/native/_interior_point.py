@@ -4,13 +4,14 @@ It solves  Ax + d∘c − p = λ_lower − λ_upper,  Ex = Aᵀc,  λ∘slack = 
 variable of its own, since Aᵀc cancels on unscaled data. A step costs rows × features².
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from tikhonov.model._types import UNIT_ROUNDOFF, Array
 from tikhonov.native._dual import BoxQP
+from tikhonov.native._machine import Machine
 from tikhonov.native._normal_equations import normal_factor, solve
 
 # Hard instances take about sixty steps.
@@ -27,12 +28,13 @@ class Iterate(NamedTuple):
     x: Array
     c: Array
     error: float  # Σ λ∘slack over the objective: an estimate of the relative gap
-    vertex: Callable[[], tuple[Array, Array]]  # x and c on the face that they are approaching
+    snapped: Array  # c, with each cᵢ that is heading for a bound put there
+    theta: Array  # how freely each cᵢ moves; zero if it was snapped
 
 
-def interior_points(qp: BoxQP, A: Array, E: Array) -> Iterator[Iterate]:
+def interior_points(qp: BoxQP, A: Array, E: Array, machine: Machine) -> Iterator[Iterate]:
     if not qp.kink:
-        yield from _smooth_interior_points(qp, A, E)
+        yield from _without_kink(qp, A, E, machine)
         return
     # c = c⁺ + c⁻, on each of which |c| is linear.
     n, zero = len(A), np.zeros(len(A))
@@ -46,18 +48,31 @@ def interior_points(qp: BoxQP, A: Array, E: Array) -> Iterator[Iterate]:
     )
     rows = np.flatnonzero(split.lower < split.upper)
 
-    def joined(x: Array, c: Array) -> tuple[Array, Array]:
-        return x, np.bincount(rows % n, c, n).astype(float)
-
-    for x, c, error, vertex in _smooth_interior_points(split.on(rows), A[rows % n], E):
-        yield Iterate(*joined(x, c), error, lambda vertex=vertex: joined(*vertex()))  # type: ignore[misc]
+    for x, c, error, snapped, theta in _without_kink(split.on(rows), A[rows % n], E, machine):
+        c, snapped, theta = (np.bincount(rows % n, v, n).astype(float) for v in (c, snapped, theta))
+        yield Iterate(x, c, error, snapped, theta)
 
 
-def _smooth_interior_points(qp: BoxQP, A: Array, E: Array) -> Iterator[Iterate]:
+def vertex(qp: BoxQP, A: Array, E: Array, iterate: Iterate) -> tuple[Array, Array]:
+    """x and c after Newton steps without the barrier, on the rows that were not snapped."""
+    x, c, free = iterate.x, iterate.snapped.copy(), np.flatnonzero(iterate.theta)
+    if not len(free):
+        return np.where(E > 0, A.T @ c, x), c
+    face, system = qp.on(free), _System(A[free], E, iterate.theta[free])
+    toll = qp.kink * np.sign(c[free])
+    for _ in range(1 + REFINEMENTS):
+        dx, dc = system.solve(face.descent(c[free], system.A @ x) - toll, A.T @ c - E * x)
+        x = x + dx
+        c[free] += dc
+    return x, c
+
+
+def _without_kink(qp: BoxQP, A: Array, E: Array, machine: Machine) -> Iterator[Iterate]:
     bounds = np.array([qp.lower, qp.upper])
     bounded = np.isfinite(bounds)  # where there is no bound, λ stays 0 and the slack is idle
     x, c, slack, lam = _start(qp, A.shape[1], bounded)
     for _ in range(MAX_STEPS):
+        machine.watch_the_clock()
         theta = 1 / (qp.d + (lam / slack).sum(axis=0))
         if not np.isfinite(theta).all():
             return
@@ -91,8 +106,7 @@ def _smooth_interior_points(qp: BoxQP, A: Array, E: Array) -> Iterator[Iterate]:
         value = abs(qp.p @ c - (qp.d * c) @ c / 2 - (E * x) @ x / 2)
         error = float(np.vdot(lam, slack) / value) if value else np.inf
         snapped = np.select(list(binding), list(bounds), c)
-        weights = np.where(binding.any(axis=0), 0.0, theta)
-        yield Iterate(x, c, error, lambda x=x, c=snapped, t=weights: _vertex(qp, A, E, x, c, t))  # type: ignore[misc]
+        yield Iterate(x, c, error, snapped, np.where(binding.any(axis=0), 0.0, theta))
         if error < UNIT_ROUNDOFF and length > 0.5:
             return
 
@@ -124,17 +138,3 @@ def _reach(value: Array, change: Array) -> float:
     """The longest step along `change` that keeps `value` from going negative."""
     fastest = float(np.fmin.reduce((change / value).ravel(), initial=0.0))
     return -1 / fastest if fastest else np.inf
-
-
-def _vertex(qp: BoxQP, A: Array, E: Array, x: Array, c: Array, theta: Array) -> tuple[Array, Array]:
-    """Newton steps without the barrier, on the rows with θ > 0, the others being at a bound."""
-    free = np.flatnonzero(theta)
-    c, face = c.copy(), qp.on(free)
-    if not len(free):
-        return np.where(E > 0, A.T @ c, x), c
-    system = _System(A[free], E, theta[free])
-    for _ in range(1 + REFINEMENTS):
-        dx, dc = system.solve(face.descent(c[free], system.A @ x), A.T @ c - E * x)
-        x = x + dx
-        c[free] += dc
-    return x, c

@@ -1,54 +1,95 @@
-"""What the solver may use of the machine: cores, memory, and compiled code."""
+"""What the solver may use of the machine: cores, memory, time and compiled code."""
 
-import math
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 # Up to this many rows NumPy has finished before numba has loaded.
 MAX_UNCOMPILED_ROWS = 1_000
+
+
+class OutOfTime(Exception):
+    """The deadline has passed."""
 
 
 @dataclass(frozen=True)
 class Machine:
     entries: int  # binary64 numbers that fit the memory budget
-    threads: int
-    pool: ThreadPoolExecutor
-    compiled: ModuleType | None
+    deadline: float  # on the clock of time.monotonic
+    pool: ThreadPoolExecutor | None
+    may_compile: bool
+
+    @property
+    def compiled(self) -> ModuleType | None:
+        """The compiled loops, if numba is installed and worth loading."""
+        return _compiled() if self.may_compile else None
+
+    def watch_the_clock(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
 
     def share(self, job: Callable[[slice], None], count: int, most: int) -> None:
-        """Do `job` on slices that cover range(count), of at most `most` items, on all threads."""
+        """Do `job` on slices that cover range(count), of at most `most` items, on all threads.
+
+        The slices do not depend on the number of threads, and so neither do the results.
+        """
+
+        def run(start: int) -> None:
+            self.watch_the_clock()
+            with np.errstate(all="ignore"):  # a new thread does not inherit this
+                job(slice(start, start + most))
+
         most = max(most, 1)
-        parts = [slice(start, start + most) for start in range(0, count, most)]
-        if len(parts) == 1 or self.threads == 1:
-            for part in parts:
-                job(part)
-        else:
-            list(self.pool.map(job, parts))
+        spread = self.pool.map if self.pool and count > most else map
+        list(spread(run, range(0, count, most)))
 
 
 @contextmanager
-def machine_for(rows: int, memory_mb: float) -> Iterator[Machine]:
-    """As many threads as BLAS may use, so OMP_NUM_THREADS and threadpoolctl are obeyed.
+def machine_for(rows: int, memory_mb: float, seconds: float) -> Iterator[Machine]:
+    """As many threads as BLAS may use, so OMP_NUM_THREADS and threadpoolctl are obeyed."""
+    deadline, entries = time.monotonic() + seconds, int(memory_mb * 1e6 / 8)
+    with _blas_threads.borrowed() as threads, ThreadPoolExecutor(threads) as pool:
+        yield Machine(entries, deadline, pool if threads > 1 else None, rows > MAX_UNCOMPILED_ROWS)
 
-    BLAS itself is held to one meanwhile: its idle threads spin, and would take the cores.
+
+class _BlasThreads:
+    """Holds BLAS to one thread while any fit runs: its idle threads spin, and take the cores.
+
+    The limit is the whole process's, so the last fit to finish is the one that lifts it.
     """
-    blas = _blas()
-    threads = min((library["num_threads"] or 1 for library in blas.info()), default=_cores())
-    compiled = _compiled() if rows > MAX_UNCOMPILED_ROWS else None
-    with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        yield Machine(math.floor(memory_mb * 1e6 / 8), threads, pool, compiled)
+
+    def __init__(self) -> None:
+        self.lock, self.limit = threading.Lock(), ExitStack()
+        self.borrowers, self.threads = 0, 1
+
+    @contextmanager
+    def borrowed(self) -> Iterator[int]:
+        with self.lock:
+            if not self.borrowers:
+                counts = (library["num_threads"] or 1 for library in _blas().info())
+                self.threads = min(counts, default=os.cpu_count() or 1)
+                self.limit.enter_context(_blas().limit(limits=1))
+            self.borrowers += 1
+        try:
+            yield self.threads
+        finally:
+            with self.lock:
+                self.borrowers -= 1
+                if not self.borrowers:
+                    self.limit.close()
 
 
-def _cores() -> int:
-    import os
-
-    return os.cpu_count() or 1
+_blas_threads = _BlasThreads()
 
 
 @cache

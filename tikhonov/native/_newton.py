@@ -7,6 +7,7 @@ import numpy as np
 from tikhonov.model import _numpy_atoms
 from tikhonov.model._types import UNIT_ROUNDOFF, Array
 from tikhonov.native._dual import Dual
+from tikhonov.native._machine import Machine
 from tikhonov.native._normal_equations import Design, normal_factor, solve
 
 # On separable data the logistic margins grow by about one a step, up to log(C K) or so.
@@ -49,11 +50,12 @@ def line_search(response: Response, f: Array, df: Array, slope: float, curvature
     return short
 
 
-def newton_points(dual: Dual, design: Design) -> Iterator[tuple[Array, Array]]:
+def newton_points(dual: Dual, design: Design, machine: Machine) -> Iterator[tuple[Array, Array]]:
     """x and c, for a smooth loss on explicit features."""
     A, E, response = design.A, design.E, smooth_response(dual)
     x = np.zeros(len(E))
     for _ in range(MAX_STEPS):
+        machine.watch_the_clock()
         f = A @ x
         c, weights = response(f)
         weights = np.maximum(weights, np.finfo(float).tiny)

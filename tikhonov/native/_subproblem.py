@@ -1,7 +1,5 @@
 """The dual on one working set: SMO finds which cᵢ are free, and Newton's method places them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.linalg import blas, lapack
 
@@ -10,22 +8,22 @@ from tikhonov.native._dual import BoxQP
 from tikhonov.native._gram import Gram
 from tikhonov.native._smo import smo
 
-# SMO steps for each row of the set before Newton's method is first tried: enough for easy sets.
+# SMO steps for each row of the set before Newton's method is tried: enough for easy sets.
 STEPS_PER_ROW = 2
-# A Cholesky factor of order m takes as long as m³/(this × rows) compiled SMO steps.
-FACTOR_SPEEDUP = 100
-# Turns of SMO and Newton on one set. After so many, a fresh set is the better use of time.
-MAX_TURNS = 12
-# Rows that SMO visits in one call, some tenths of a second: Ctrl-C waits no longer.
+# SMO and Newton get equal time, counted in visits of compiled SMO to a row, so that the answer
+# does not depend on a clock. A factor of order m costs m³/100 of them, a turn at a bound m²/3 and
+# Python's overhead, and a step of SMO in NumPy about a third of that overhead.
+FACTOR_COST, TURN_COST, OVERHEAD = 1 / 100, 1 / 3, 50_000
+# Spells of SMO and Newton on one set. After so many, a fresh set is the better use of time.
+MAX_SPELLS = 12
+# Visits in one call of SMO, some tenths of a second: Ctrl-C waits no longer.
 MAX_VISITS = 200_000_000
-# Bounds that one Newton step may run into; each costs two triangular solves.
-MAX_BOUNDS_MET = 200
+# Bounds that a Newton step may turn at, in the first spell and at most. It doubles each spell.
+FIRST_TURNS, MAX_TURNS = 8, 256
 
 
-def improve(
-    qp: BoxQP, gram: Gram, rows: Indices, c: Array, g: Array, tolerance: float
-) -> Iterator[Array]:
-    """Ever better c on `rows`, until no step gains more than `tolerance` a unit.
+def improve(qp: BoxQP, gram: Gram, rows: Indices, c: Array, g: Array, tolerance: float) -> Array:
+    """A better c on `rows`, at which no step gains more than `tolerance` a unit if all goes well.
 
     qp, c and its descent g are those of `rows` alone.
     """
@@ -42,27 +40,29 @@ def improve(
     positive = H.diagonal()[H.diagonal() > 0]
     flat = UNIT_ROUNDOFF * positive.min() if len(positive) else np.finfo(float).tiny ** 0.5
     pairs = gram.machine.compiled.smo if gram.machine.compiled else smo
+    step_cost = n if gram.machine.compiled else 5 * n + OVERHEAD // 3
 
     steps = STEPS_PER_ROW * n
-    for _ in range(MAX_TURNS):
-        done = pairs(H, c, g, lower, upper, float(qp.kink), float(flat), tolerance, steps)
+    for spell in range(MAX_SPELLS):
+        gram.machine.watch_the_clock()
+        if pairs(H, c, g, lower, upper, float(qp.kink), float(flat), tolerance, steps):
+            break
         free = np.flatnonzero(qp.is_free(c[:n]))
-        if not done and len(free):
-            _newton_step(qp.on(free), H, free, c, g)
-        yield np.clip(c[:n], qp.lower, qp.upper)
-        if done:
-            return
-        steps = min(max(n // 2, len(free) ** 3 // (FACTOR_SPEEDUP * n)), MAX_VISITS // n)
+        turns = min(FIRST_TURNS << spell, MAX_TURNS, len(free))
+        if turns:
+            _newton_step(qp.on(free), H, free, c, g, turns)
+        cost = FACTOR_COST * len(free) ** 3 + turns * (TURN_COST * len(free) ** 2 + OVERHEAD)
+        steps = max(n // 2, int(min(cost, MAX_VISITS)) // step_cost)
+    return np.clip(c[:n], qp.lower, qp.upper)
 
 
-def _newton_step(qp: BoxQP, H: Array, free: Indices, c: Array, g: Array) -> None:
+def _newton_step(qp: BoxQP, H: Array, free: Indices, c: Array, g: Array, turns: int) -> None:
     """Move the free cᵢ to their minimum, in place, leaving each at any bound that it meets."""
-    block = H[free].take(free, axis=1) if len(free) ** 2 < 1e6 else H[np.ix_(free, free)]
-    factor = _damped_cholesky(block)
+    factor = _damped_cholesky(H[np.ix_(free, free)])
     if factor is None:
         return
     descent = g[free] - qp.kink * np.sign(c[free])
-    moved = _walk(factor, c[free], descent, *qp.face(c[free]), qp.intercept)
+    moved = _walk(qp, factor, c[free], descent, turns)
     step = np.zeros(len(c))
     step[free] = moved - c[free]
     change = H @ step
@@ -82,15 +82,15 @@ def _damped_cholesky(H: Array) -> Array | None:
     return None
 
 
-def _walk(L: Array, c: Array, descent: Array, lower: Array, upper: Array, summed: bool) -> Array:
+def _walk(qp: BoxQP, L: Array, c: Array, descent: Array, turns: int) -> Array:
     """Follow Newton's direction; at each bound, hold that cᵢ and turn.
 
     In the coordinates u = Lᵀ step the Hessian is the identity, so holding a cᵢ, or Σ cᵢ, only
     projects u, and L serves throughout.
     """
-    n = len(c)
+    n, (lower, upper), summed = len(c), qp.face(c), qp.intercept
     u = blas.dtrsv(L, descent, lower=True)
-    held = np.empty((min(n, MAX_BOUNDS_MET), n))  # orthonormal normals of the constraints
+    held = np.empty((turns, n))  # orthonormal normals of the constraints
     moving = np.ones(n, dtype=bool)
     normal, count = np.ones(n) if summed else None, 0
     while count < len(held) and moving.sum() > summed:
