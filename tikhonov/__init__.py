@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tikhonov.model import Polynomial as Polynomial
     from tikhonov.model import Solution as Solution
     from tikhonov.native import fit as fit
+    from tikhonov.native import path as path
 
 _HOMES = {
     "InputError": "_errors",
@@ -31,6 +32,7 @@ _HOMES = {
     "Solution": "model",
     "SolverError": "_errors",
     "fit": "native",
+    "path": "native",
 }
 
 __all__ = list(_HOMES)
