@@ -78,10 +78,11 @@ def hinge_is_not_the_least_upper_bound() -> None:
     prove(steeper(m) < hinge(m), given=[m > 0, m < 1])
 
 
-@page.step("infinite data needs a rich space: every line errs on XOR", fixed(4))
+@page.step("infinite data needs a rich space: every line errs on XOR, and on +, −, +", fixed(4))
 def linear_kernel_cannot_learn_xor() -> None:
     xor = Example([[1, 1], [-1, -1], [1, -1], [-1, 1]], [1, 1, -1, -1], C=1)
-    prove(sp.Or(*(margin <= 0 for margin in xor.margins(xor.unknowns, b))))
+    for example in xor, Example([[-1], [0], [1]], [1, -1, 1], C=1):
+        prove(sp.Or(*(margin <= 0 for margin in example.margins(example.unknowns, b))))
 
 
 @page.step("and it needs λ → 0: at λ = 1 two separable points are not separated", fixed(2))

@@ -72,6 +72,8 @@ def solve(equation: Any, unknown: Any) -> Any:
     found = [(word, a) for word, a in terms if any(letter.has(unknown) for letter in word)]
     require(len(found) == 1 and found[0][0][-1] == unknown, f"cannot solve {equation} = 0")
     factor, scale = found[0][0][:-1], found[0][1]
+    shared = all(len(word) > len(factor) and word[: len(factor)] == factor for word, _ in terms)
+    require(shared, f"cannot solve {equation} = 0")
     root = sp.ZeroMatrix(*unknown.shape)
     for word, a in terms:
         if word != found[0][0]:

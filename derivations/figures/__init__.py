@@ -1,0 +1,1 @@
+"""The figures of the pages. `python -m derivations.figures` draws them again."""
