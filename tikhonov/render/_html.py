@@ -1,13 +1,174 @@
-"""A report as HTML."""
+"""A report as HTML that needs nothing but itself: no script, no font, no request."""
 
-from html import escape
+import base64
+import html
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from importlib import resources
+from typing import Any
 
+from tikhonov.render import _plots as plots
+from tikhonov.render import _wording as wording
+from tikhonov.render._text import plain
 from tikhonov.verification import Report
 
+# Even if text were to slip through as markup, the browser would run nothing and fetch nothing.
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
-def html_fragment(report: Report) -> str:
-    return f"<pre>{escape(report.explain())}</pre>"
+# The browser draws the text, so any script shows; the salt makes each run's file the same.
+_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "tikhonov"}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+RASTER_DPI = 200
 
 
 def html_page(report: Report) -> str:
-    return f'<!doctype html><meta charset="utf-8"><title>tikhonov</title>{html_fragment(report)}'
+    """One self-contained page, with plots."""
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<link rel="icon" href="data:,">
+<title>{_text(wording.title(report))}: {report.verdict}</title>
+</head>
+<body style="margin: 0">
+{html_fragment(report)}
+</body>
+</html>
+"""
+
+
+def html_fragment(report: Report) -> str:
+    """The page's content, to stand inside another page such as a notebook."""
+    style = resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8")
+    verdict = f"<strong>{report.verdict}</strong>: {wording.headline(report)}"
+    sections = {
+        "What did not pass": _troubles(report),
+        "Notes": map(_prose, (*report.notes, *_reading_notes(report))),
+        "The optimum": _bracket(report),
+        "Formulations and solvers": _solutions(report),
+        "Checks": _checks(report),
+        "Points and plots": _points(report),
+        "Versions": [_aside(", ".join(f"{k} {v}" for k, v in report.versions.items()))],
+    }
+    parts = [
+        f"<style>\n{style}</style>",
+        # The other two classes keep a notebook's MathJax away from a label such as $5 to $10.
+        '<article class="tikhonov tex2jax_ignore mathjax_ignore">',
+        f"<h1>{_text(wording.title(report))}</h1>",
+        f'<p class="verdict {report.verdict}">{verdict}</p>',
+        _definitions(wording.problem(report)),
+    ]
+    for heading, blocks in sections.items():
+        if content := "\n".join(filter(None, blocks)):
+            parts.append(f"<section>\n<h2>{heading}</h2>\n{content}\n</section>")
+    return "\n".join([*parts, "</article>"])
+
+
+def _troubles(report: Report) -> Iterator[str]:
+    for check, sentences in wording.troubles(report):
+        name = (
+            f'<strong class="{check.status}">{check.status}</strong>: {_text(wording.named(check))}'
+        )
+        yield f'<div class="trouble"><p>{name}</p>{"".join(map(_prose, sentences))}</div>'
+
+
+def _reading_notes(report: Report) -> list[str]:
+    return [f"In the data, {note}" for note in report.details.get("data", {}).get("notes", ())]
+
+
+def _bracket(report: Report) -> Iterator[str]:
+    if report.bracket is not None:
+        lower, upper = _text(report.bracket.lower), _text(report.bracket.upper)
+        yield "<p>The optimum of C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² is proven to lie</p>"
+        yield f"<dl><dt>from</dt><dd><code>{lower}</code></dd>"
+        yield f"<dt>to</dt><dd><code>{upper}</code></dd></dl>"
+        yield from map(_aside, report.bracket.assumptions)
+
+
+def _solutions(report: Report) -> Iterator[str]:
+    if report.results:
+        formulas = {wording.spoken(r.formulation): r.formula for r in report.results if r.formula}
+        yield _definitions(formulas.items(), "formulas")
+        yield _table(wording.solver_table(report) or wording.solution_table(report))
+        yield from map(_aside, wording.unanswered(report))
+
+
+def _checks(report: Report) -> Iterator[str]:
+    yield from map(_table, wording.check_tables(report))
+    # A check of one name may read differently in each formulation.
+    formulas: dict[str, dict[str, None]] = {}
+    for check in report.checks:
+        if check.formula and check.formula not in check.name:
+            formulas.setdefault(check.name, {})[check.formula] = None
+    yield _definitions(((name, "\n".join(texts)) for name, texts in formulas.items()), "formulas")
+
+
+def _points(report: Report) -> Iterator[str]:
+    if report.points is not None:
+        source = wording.spoken(report.points.formulation)
+        yield _prose(f"By the solution of the {source}: {wording.point_counts(report)}")
+    figures = []
+    if plots.drawable_solution(report) is not None:
+        caption = "The data and the boundary; with two classes, the margins f = ±1 are dashed."
+        figures.append(_figure(plots.plot_boundary, report, caption))
+    if plots.has_margins(report):
+        caption = "Each point's dual variable α against where f puts it."
+        figures.append(_figure(plots.plot_margins, report, caption))
+    if plots.has_residuals(report):
+        caption = (
+            "Each residual as a share of its tolerance; those left of the line are within it. "
+            f"Shares below {wording.short(plots.LEAST_SHARE)} are drawn there."
+        )
+        figures.append(_figure(plots.plot_residuals, report, caption))
+    if figures:
+        yield f'<div class="plots">{"".join(figures)}</div>'
+
+
+def _figure(plot: Callable[[Report], Any], report: Report, caption: str) -> str:
+    from matplotlib import style
+
+    svg = io.BytesIO()
+    with style.context(["default", _SVG_SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        plot(report).savefig(svg, format="svg", dpi=RASTER_DPI, metadata=_NO_METADATA)
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    caption = _text(caption)
+    return (
+        f'<figure><img alt="{caption}" src="{source}"><figcaption>{caption}</figcaption></figure>'
+    )
+
+
+def _table(table: wording.Table) -> str:
+    def cell(tag: str, j: int, text: str, status: str = "") -> str:
+        classes = " ".join(filter(None, ("number" * (j in table.numeric), status)))
+        attribute = f' class="{_text(classes)}"' if classes else ""
+        return f"<{tag}{attribute}>{_text(text)}</{tag}>"
+
+    def row(cells: list[wording.Cell]) -> str:
+        return "".join(cell("td" if j else "th", j, *content) for j, content in enumerate(cells))
+
+    header = "".join(cell("th", j, name) for j, name in enumerate(table.header))
+    body = "\n".join(f"<tr>{row(cells)}</tr>" for cells in table.rows)
+    markup = f"<table><thead><tr>{header}</tr></thead>\n<tbody>\n{body}\n</tbody></table>"
+    return f'<div class="scroll" tabindex="0">{markup}</div>{_aside(table.legend)}'
+
+
+def _definitions(pairs: Iterable[tuple[str, str]], kind: str = "facts") -> str:
+    items = "\n".join(f"<dt>{_text(term)}</dt><dd>{_text(text)}</dd>" for term, text in pairs)
+    return f'<dl class="{kind}">\n{items}\n</dl>' if items else ""
+
+
+def _prose(text: str) -> str:
+    first, _, code = text.partition("\n")
+    return f"<p>{_text(first)}</p>" + (f"<pre>{_text(code)}</pre>" if code else "")
+
+
+def _aside(text: str) -> str:
+    return f'<p class="aside">{_text(text)}</p>' if text else ""
+
+
+def _text(text: str) -> str:
+    return html.escape(plain(text))

@@ -1,0 +1,93 @@
+import json
+import re
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tikhonov.render import print_report
+from tikhonov.render._text import table
+from tikhonov.verification import Check, Report, Status
+
+
+@pytest.fixture
+def printed(capsys):
+    def printed(report):
+        print_report(report)
+        return capsys.readouterr().out
+
+    return printed
+
+
+def cells(text, start):
+    line = next(line for line in text.splitlines() if line.startswith(start))
+    return re.split(r"\s{2,}", line)
+
+
+def test_a_report_shows_its_problem_solutions_checks_points_and_verdict(printed, report):
+    text = printed(report)
+    assert "no is −1 and yes is +1" in text
+    assert cells(text, "dual") == ["dual", "CLARABEL", "1.00000000200", "8.6", "pass"]
+    assert cells(text, "K2")[1:] == ["3e-12/1e-10", "3e-12/1e-10", "defined"]
+    assert cells(text, "duality gap") == ["duality gap", "0", "1e-6", "pass"]
+    assert report.bracket.lower in text
+    assert "2 outside the margin, 2 on it, 1 inside it; 2 support vectors" in text
+    assert text.endswith("\nverified: all 11 checks passed\n")
+
+
+def test_several_solvers_make_a_formulation_by_solver_table(printed, troubled_report):
+    text = printed(troubled_report)
+    assert cells(text, "formulation") == ["formulation", "CLARABEL", "ECOS", "OSQP"]
+    assert cells(text, "hinge Tikhonov")[1:] == ["1.00000000200", "no answer", "skipped"]
+    assert "It has no cones." in text
+
+
+def test_one_solvers_failure_shows_in_the_grid_and_is_spelled_out(printed, troubled_report):
+    text = printed(troubled_report)
+    assert "!2e-1/1e-10" in cells(text, "K4")
+    assert "fail: K4 complementary margin (slack primal, ECOS)" in text
+    assert "rows 0, 1, 2, 3, 4, 5, 6, 7 and 12 more" in " ".join(text.split())
+    assert "Flip the sign." in text
+    assert text.endswith("refuted: of 32 checks, 30 passed, 1 failed, 1 undecided\n")
+
+
+def test_only_code_and_long_numbers_run_past_80_columns(printed, troubled_report):
+    text = printed(troubled_report)
+    assert troubled_report.notes[1] in text
+    long = [line.split()[0] for line in text.splitlines() if len(line) > 80]
+    assert long == ["from", "to", "X"]
+
+
+def test_a_users_text_does_not_steer_the_terminal(printed, troubled_report):
+    text = printed(troubled_report)
+    assert "\x1b" not in text
+    assert "[red]\\x1b[2J" in text
+
+
+def test_a_report_loaded_from_json_prints_the_same(printed, report):
+    assert printed(Report.from_dict(json.loads(json.dumps(report.to_dict())))) == printed(report)
+
+
+def test_the_verdict_is_coloured_on_a_terminal_unless_no_color_is_set(printed, monkeypatch):
+    report = Report((Check("only", Status.PASS),), kind="audit")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("NO_COLOR", "")
+    assert "\x1b[1;32mverified" in printed(report)
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b" not in printed(report)
+
+
+WORDS = st.lists(st.text("abc", min_size=1, max_size=10), max_size=15).map(" ".join)
+
+
+@given(st.lists(st.tuples(WORDS, WORDS, WORDS), min_size=1, max_size=3))
+def test_a_table_wraps_to_80_columns_and_loses_no_word(rows):
+    lines = table(rows, right={1})
+    assert all(len(line) <= 80 for line in lines)
+    assert sorted(" ".join(lines).split()) == sorted(" ".join(map(" ".join, rows)).split())
+
+
+def test_wide_characters_keep_columns_aligned():
+    assert table([["漢字", "a"], ["e\u0301", "b"]]) == ["漢字  a", "e\u0301     b"]

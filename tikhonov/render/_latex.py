@@ -1,0 +1,47 @@
+"""A report's table as LaTeX that needs no package."""
+
+import re
+
+from tikhonov.render import _wording as wording
+from tikhonov.render._text import plain
+from tikhonov.verification import Report
+
+_GREEK = {"α": "alpha", "δ": "delta", "ε": "varepsilon", "ζ": "zeta", "λ": "lambda", "ξ": "xi"}
+_GREEK |= {"τ": "tau", "φ": "varphi", "Σ": "Sigma", "Φ": "Phi"}
+_SYMBOLS = {"≤": "le", "≥": "ge", "≠": "ne", "⇒": "Rightarrow", "⇔": "Leftrightarrow", "∈": "in"}
+_SYMBOLS |= {"∂": "partial", "∘": "circ", "×": "times", "‖": "|", "±": "pm", "·": "cdot"}
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"${character}$" for character in "<>|[]*"}
+    | {character: f"$\\{name}$" for character, name in (_GREEK | _SYMBOLS).items()}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"−": "$-$", "–": "--", "…": r"\ldots{}", "½": r"$\frac12$", "\n": " "}
+    | {"ᵢ": "$_i$", "ⱼ": "$_j$", "₊": "$_+$", "²": "$^2$", "ᵀ": r"$^\top$", "′": "$'$"}
+)
+_SCIENTIFIC = re.compile(r"(-?[\d.]+)e([-+]?\d+)")
+
+
+def latex_table(report: Report) -> str:
+    """A tabular of the solutions; or of the checks, if the report has no solutions."""
+    table = wording.solution_table(report) if report.results else wording.check_list(report.checks)
+    alignment = "".join("r" if j in table.numeric else "l" for j in range(len(table.header)))
+    lines = [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\hline",
+        _row(table.header),
+        r"\hline",
+        *(_row([cell.text for cell in row]) for row in table.rows),
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: list[str]) -> str:
+    return " & ".join(map(_cell, cells)) + r" \\"
+
+
+def _cell(text: str) -> str:
+    if match := _SCIENTIFIC.fullmatch(text):
+        return rf"${match[1]} \times 10^{{{int(match[2])}}}$"
+    return plain(text).translate(_ESCAPES)
