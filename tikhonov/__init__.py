@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from tikhonov._errors import InputError as InputError
     from tikhonov._errors import SolverError as SolverError
+    from tikhonov.audit import check_formulation as check_formulation
     from tikhonov.model import RBF as RBF
     from tikhonov.model import Instance as Instance
     from tikhonov.model import Linear as Linear
@@ -31,6 +32,7 @@ _HOMES = {
     "RBF": "model",
     "Solution": "model",
     "SolverError": "_errors",
+    "check_formulation": "audit",
     "fit": "native",
     "path": "native",
 }

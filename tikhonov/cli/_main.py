@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from tikhonov import __version__
 from tikhonov._errors import InputError
-from tikhonov.cli import _verify
+from tikhonov.cli import _sweep, _verify
 from tikhonov.cli._output import BAD_INPUT, INCONCLUSIVE, print_error
 
-COMMANDS = (_verify,)
+COMMANDS = (_verify, _sweep)
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141

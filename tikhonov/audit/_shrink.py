@@ -1,0 +1,142 @@
+"""Make a counterexample as small and as plain as it can be while it stays one."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tikhonov._errors import InputError
+from tikhonov.audit._trial import Judge, Trial, vary
+from tikhonov.model import RBF, Instance, Linear, Polynomial
+from tikhonov.model.losses import is_built_in
+from tikhonov.verification._battery import permits
+
+# The budget, in trials of a small instance. It is a count so that every run ends alike.
+MAX_TRIALS = 150
+ROWS_OF_A_SMALL_INSTANCE = 10
+
+# A counterexample of this many points can be checked by hand.
+FEW_POINTS = 6
+
+# A miss of this relative size is plain to see. Shrinking may not wear one down far below it.
+PLAIN_MISS = 1e-2
+
+# Each list has the plainest first.
+PLAIN_CS = (1.0, 2.0, 0.5, 10.0, 0.1, 100.0, 1000.0)
+PLAIN_ENTRIES = (0.0, 1.0, -1.0, 2.0, -2.0)
+PLAIN_WEIGHTS = (1.0, 2.0)
+PLAIN_KERNELS = (Linear(), RBF(1.0), Polynomial(2, 1.0, 1.0))
+
+Changes = dict[str, Any]
+
+
+def shrink(trial: Trial, judge: Judge, kernels: tuple[Any, ...]) -> Trial:
+    """Greedy descent: take any simpler instance on which the builder is wrong in the same way."""
+    least_error = min(trial.error() / 2, PLAIN_MISS)
+    seen: set[str] = set()
+    spent = 0.0
+    while True:
+        for candidate in _simpler(trial.instance, kernels):
+            if (code := as_code(candidate)) in seen:
+                continue
+            seen.add(code)
+            spent += max(1.0, candidate.n / ROWS_OF_A_SMALL_INSTANCE)
+            if spent > MAX_TRIALS:
+                return trial
+            new = judge(candidate, trial.conventions)
+            if new and new.is_wrong and new.outcome == trial.outcome and new.error() >= least_error:
+                trial = new
+                break
+        else:
+            return trial
+
+
+def as_code(instance: Instance) -> str:
+    """Python that makes this very instance."""
+    arguments = [
+        f"X={_literal(instance.X)}",
+        f"y={_literal(instance.y)}",
+        f"kernel=tk.{instance.kernel!r}",
+        f"C={_literal(instance.C)}",
+    ]
+    if instance.intercept:
+        arguments.append("intercept=True")
+    if (instance.weights != 1).any():
+        arguments.append(f"weights={_literal(instance.weights)}")
+    if str(instance.loss) != "hinge":
+        arguments.append(f"loss={_loss_literal(instance)}")
+    return f"import tikhonov as tk\ninstance = tk.Instance({', '.join(arguments)})"
+
+
+def _loss_literal(instance: Instance) -> str:
+    return f'"{instance.loss}"' if is_built_in(instance.loss) else repr(instance.loss)
+
+
+def _literal(value: Any) -> str:
+    if np.ndim(value):
+        return f"[{', '.join(map(_literal, value))}]"
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def _simpler(instance: Instance, kernels: tuple[Any, ...]) -> Iterator[Instance]:
+    for move in (_fewer_rows, _fewer_columns, _plainer_settings, _plainer_numbers):
+        for changes in move(instance):
+            try:
+                candidate = vary(instance, **changes)
+            except InputError:  # such as one class only
+                continue
+            # A point that no f can reach makes a counterexample that teaches little.
+            blind = instance.diagonal.all() and not candidate.diagonal.all()
+            if permits(kernels, candidate.kernel) and not blind:
+                yield candidate
+
+
+def _without_blocks(count: int) -> Iterator[Any]:
+    """The indices that are left when a half is removed, then a quarter, and so on down to one."""
+    size = count // 2
+    while size:
+        for start in range(0, count, size)[::-1][: None if count <= 16 else 4]:
+            yield np.delete(np.arange(count), slice(start, start + size))
+        size //= 2
+
+
+def _fewer_rows(instance: Instance) -> Iterator[Changes]:
+    for rows in _without_blocks(instance.n):
+        yield {"X": instance.X[rows], "y": instance.y[rows], "weights": instance.weights[rows]}
+
+
+def _fewer_columns(instance: Instance) -> Iterator[Changes]:
+    for columns in _without_blocks(instance.X.shape[1]):
+        yield {"X": instance.X[:, columns]}
+
+
+def _plainer_settings(instance: Instance) -> Iterator[Changes]:
+    yield from ({"kernel": kernel} for kernel in _before(instance.kernel, PLAIN_KERNELS))
+    yield from ({"C": C} for C in _before(instance.C, PLAIN_CS))
+    if (instance.weights != 1).any():
+        yield {"weights": None}
+
+
+def _plainer_numbers(instance: Instance) -> Iterator[Changes]:
+    largest = np.abs(instance.X).max()
+    if largest > 10 or 0 < largest < 0.1:
+        yield {"X": np.round(instance.X / 10.0 ** math.floor(math.log10(largest)), 2)}
+    yield {"X": np.round(instance.X)}
+    tables = {"X": PLAIN_ENTRIES, "weights": PLAIN_WEIGHTS}
+    if instance.loss.regression:
+        tables["y"] = PLAIN_ENTRIES
+    if instance.n > ROWS_OF_A_SMALL_INSTANCE:
+        return
+    for name, plain in tables.items():
+        array = getattr(instance, name)
+        for index in np.ndindex(array.shape):
+            for entry in _before(array[index], plain):
+                changed = array.copy()
+                changed[index] = entry
+                yield {name: changed}
+
+
+def _before(current: Any, plainest_first: tuple[Any, ...]) -> tuple[Any, ...]:
+    known = current in plainest_first
+    return plainest_first[: plainest_first.index(current)] if known else plainest_first

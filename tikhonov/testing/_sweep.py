@@ -1,0 +1,171 @@
+"""Solve a grid of problems × formulations × solvers, and count each answer's proven digits."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from importlib import metadata
+from typing import Any
+
+from scipy import sparse
+
+from tikhonov import formulations
+from tikhonov._errors import SolverError
+from tikhonov.formulations._solvers import UnsupportedCone
+from tikhonov.model import Instance
+from tikhonov.model._types import Progress, silent
+from tikhonov.proof import reference
+from tikhonov.testing._baseline import Cell, cell_name
+from tikhonov.testing._children import Reply
+from tikhonov.testing._journal import Journal
+from tikhonov.testing._schedulers import Call, Scheduler, scheduler
+from tikhonov.verification._report import installed_versions
+
+# All that binary64 holds.
+MAX_DIGITS = 15
+
+# One proof serves a whole row of cells, so it may take longer than a solve.
+PROOF_LIMITS = 10
+LEAST_PROOF_SECONDS = 60.0
+
+# Solvers whose package is not called what cvxpy calls them.
+DISTRIBUTIONS = {"HIGHS": "highspy", "GUROBI": "gurobipy", "SCIP": "pyscipopt", "COPT": "coptpy"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    data: str
+    instance: Instance
+
+    @cached_property
+    def fingerprint(self) -> str:
+        instance, X = self.instance, self.instance.X
+        arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
+        contents = [array.tobytes() for array in (*arrays, instance.y, instance.weights)]
+        return _digest(instance.describe(), *(hashlib.sha256(c).hexdigest() for c in contents))
+
+
+@dataclass(frozen=True)
+class Grid:
+    problems: Sequence[Problem]
+    formulations: Sequence[str]
+    solvers: Sequence[str]
+
+    @property
+    def fingerprint(self) -> str:
+        return _digest([p.fingerprint for p in self.problems], self.formulations, self.solvers)
+
+    def __iter__(self) -> Iterator[tuple[Problem, str, str]]:
+        return itertools.product(self.problems, self.formulations, self.solvers)
+
+    def cell_names(self) -> list[str]:
+        return [cell_name(p.data, p.instance.kernel.name, p.instance.C, f, s) for p, f, s in self]
+
+
+def sweep(
+    grid: Grid,
+    journal: Journal,
+    *,
+    time_limit: float,
+    jobs: int | None = None,
+    dask_address: str | None = None,
+    progress: Progress = silent,
+) -> tuple[tuple[Cell, ...], dict[str, str]]:
+    """Every cell, and the solvers' versions. What the journal holds is not computed again."""
+    with scheduler(__name__, jobs, dask_address) as workers:
+        versions = workers.ask(solver_versions, grid.solvers)
+
+        def key(problem: Problem, *cell: str) -> str:
+            return _digest(versions, problem.fingerprint, *cell)
+
+        proof_limit = max(PROOF_LIMITS * time_limit, LEAST_PROOF_SECONDS)
+        calls = {key(p): Call(prove, (p.instance,), proof_limit) for p in grid.problems}
+        for problem, *cell in grid:
+            calls[key(problem, *cell)] = Call(solve, (problem.instance, *cell), time_limit)
+        _finish(calls, workers, journal, progress)
+    replies = journal.replies
+    cells = [_cell(p, f, s, replies[key(p, f, s)], replies[key(p)]) for p, f, s in grid]
+    return tuple(cells), versions
+
+
+def _finish(
+    calls: Mapping[str, Call], workers: Scheduler, journal: Journal, progress: Progress
+) -> None:
+    def is_done(key: str) -> bool:
+        reply = journal.replies.get(key)
+        return reply is not None and (
+            reply.outcome != "timed out" or reply.seconds >= calls[key].limit
+        )
+
+    left = {key: call for key, call in calls.items() if not is_done(key)}
+    for done, (key, reply) in enumerate(workers.run(left), start=len(calls) - len(left) + 1):
+        journal.record(key, reply)
+        progress(f"{done} of {len(calls)} solves and proofs done")
+
+
+def prove(instance: Instance) -> list[str]:
+    return list(reference(instance, MAX_DIGITS + 2).decimal_bounds())
+
+
+def solve(instance: Instance, formulation: str, solver: str) -> dict[str, Any]:
+    try:
+        objective = getattr(formulations, formulation)(instance).solve(solver).objective
+    except UnsupportedCone:
+        return {"outcome": "skipped", "detail": f"{solver} cannot take this problem's cones"}
+    except SolverError as error:
+        return {"outcome": "failed", "detail": str(error)}
+    if not math.isfinite(objective):
+        return {"outcome": "failed", "detail": f"the objective is {objective}"}
+    return {"outcome": "solved", "objective": float(objective)}
+
+
+def solver_versions(solvers: Sequence[str]) -> dict[str, str]:
+    versions = installed_versions()
+    for name in (DISTRIBUTIONS.get(solver, solver.lower()) for solver in solvers):
+        try:
+            versions[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            versions[name] = "unknown"
+    return versions
+
+
+def proven_digits(objective: float, lower: Fraction, upper: Fraction) -> float:
+    """−log₁₀ of the worst relative error that the bracket allows, rounded down to a tenth."""
+    error = max(abs(Fraction(objective) - bound) for bound in (lower, upper)) / lower
+    return math.floor(-10 * math.log10(min(max(error, 10.0**-MAX_DIGITS), 1))) / 10
+
+
+def _cell(problem: Problem, formulation: str, solver: str, answer: Reply, proof: Reply) -> Cell:
+    fields: dict[str, Any]
+    if answer.outcome == "returned":
+        fields = dict(answer.value)
+    else:
+        outcome = "failed" if answer.outcome == "raised" else answer.outcome
+        fields = {"outcome": outcome, "detail": answer.value}
+    if proof.outcome == "returned":
+        lower, upper = map(Fraction, proof.value)
+        # A wide bracket would count the proof's error against the solver.
+        if lower > 0 and upper - lower <= lower / 10 ** (MAX_DIGITS - 3):
+            fields["optimum"] = float(upper)
+            if "objective" in fields:
+                fields["digits"] = proven_digits(fields["objective"], lower, upper)
+    if "objective" in fields and "digits" not in fields:
+        cause = "it is zero, or too few digits" if proof.outcome == "returned" else proof.value
+        fields["detail"] = f"no optimum was proven: {cause}"
+    instance, seconds = problem.instance, round(answer.seconds, 4)
+    return Cell(
+        problem.data,
+        instance.kernel.name,
+        instance.C,
+        formulation,
+        solver,
+        seconds=seconds,
+        **fields,
+    )
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
