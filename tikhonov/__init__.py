@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from tikhonov.model import Solution as Solution
     from tikhonov.native import fit as fit
     from tikhonov.native import path as path
+    from tikhonov.proof import certify as certify
+    from tikhonov.proof import reference as reference
 
 _HOMES = {
     "InputError": "_errors",
@@ -33,8 +35,10 @@ _HOMES = {
     "Solution": "model",
     "SolverError": "_errors",
     "check_formulation": "audit",
+    "certify": "proof",
     "fit": "native",
     "path": "native",
+    "reference": "proof",
 }
 
 __all__ = list(_HOMES)

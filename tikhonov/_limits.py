@@ -12,8 +12,8 @@ MAX_DENSE_ENTRIES = 250_000_000
 # Beyond this, (gamma <x, x'> + coef0) ** degree overflows or underflows on nearly any data.
 MAX_DEGREE = 50
 
-# The exact path has a few breakpoints a row and keeps α at each: about 200 MB at this size.
-MAX_EXACT_PATH_ROWS = 2_000
+# The exact path has a few breakpoints a row and each costs a few passes over K: minutes at worst.
+MAX_EXACT_PATH_ROWS = 1_500
 
 # A grid keeps a solution for each of its values, and costs a fit or a solve for each.
 MAX_PATH_GRID = 10_000
@@ -36,3 +36,18 @@ MAX_FEATURE_INDEX = 20_000_000
 
 # A workbook or a sparse ARFF file is read a cell at a time, and its size does not bound its cells.
 MAX_SHEET_CELLS = 50_000_000
+
+# Leave-one-out errors come from the singular values of a factor of K: minutes at this order.
+MAX_LEAVE_ONE_OUT_ROWS = 5_000
+
+# Each pair of classes is a fit of its own, and this many classes make 19,900 pairs.
+MAX_CLASSES = 200
+
+# The reference solver factors a dense matrix with a row for each dual variable: 0.8 GB here.
+MAX_REFERENCE_TERMS = 10_000
+
+# Explicit features as balls take about 100 bytes each.
+MAX_BALL_FEATURE_ENTRIES = 4_000_000
+
+# Proven digits. A hundred rows take minutes at this many.
+MAX_DIGITS = 10_000

@@ -1,0 +1,7 @@
+"""Proven bounds on the optimum, reference optima, and certificates."""
+
+from tikhonov.proof._bounds import Bounds, Reference
+from tikhonov.proof._certify import certify
+from tikhonov.proof._reference import reference
+
+__all__ = ["Bounds", "Reference", "certify", "reference"]

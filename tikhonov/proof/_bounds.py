@@ -1,0 +1,103 @@
+"""A proven bracket on the optimum, and the points that prove it."""
+
+import math
+from dataclasses import dataclass, field
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from tikhonov._files import PathLike
+from tikhonov._limits import MAX_DIGITS
+from tikhonov.model import Solution
+from tikhonov.model._instance import BaseInstance
+from tikhonov.model._types import Progress, silent
+from tikhonov.proof._consequences import Rows, classify_rows
+from tikhonov.proof._witness import Witness
+
+# Digits printed past the proven ones, so that rounding outward costs none of them.
+GUARD_DIGITS = 4
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Bounds:
+    """lower ≤ min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² ≤ upper, given `assumptions` (usually none)."""
+
+    instance: BaseInstance = field(repr=False)
+    lower: Fraction
+    upper: Fraction
+    distance: float  # ‖f − f*‖ is at most this
+    assumptions: tuple[str, ...]
+    _witness: Witness
+    _shown_digits: int
+
+    @property
+    def exact(self) -> bool:
+        return self.lower == self.upper
+
+    @property
+    def digits(self) -> int:
+        """The most d, up to 10,000, for which upper − lower ≤ 10⁻ᵈ |optimum|."""
+        return agreeing_digits(self.lower, self.upper)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """What the gap proves about each row's dual variable, at every optimum."""
+        return classify_rows(self.instance, self._witness, self.upper - self.lower)
+
+    def decimal_bounds(self) -> tuple[str, str]:
+        """The bounds as decimals, rounded outward."""
+        return rounded_outward(self.lower, self.upper, self._shown_digits + GUARD_DIGITS)
+
+    def to_dict(self) -> dict[str, Any]:
+        lower, upper = self.decimal_bounds()
+        return {
+            "format": 1,
+            "lower": lower,
+            "upper": upper,
+            "digits": min(self.digits, self._shown_digits),
+            "exact": fraction_text(self.lower) if self.exact else None,
+            "distance": self.distance if math.isfinite(self.distance) else None,
+            "rows": {name: rows.tolist() for name, rows in self.rows._asdict().items()},
+            "assumptions": list(self.assumptions),
+            "instance": self.instance.describe(),
+        }
+
+    def save(self, path: PathLike, *, progress: Progress = silent) -> None:
+        """Write a certificate, with the data in it, that `tikhonov recheck` confirms."""
+        from tikhonov.proof._certificate import save_certificate
+
+        save_certificate(self, path, progress)
+
+    def __repr__(self) -> str:
+        lower, upper = self.decimal_bounds()
+        return (
+            f"{type(self).__name__}(lower={lower}, upper={upper}, assumptions={self.assumptions})"
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Reference(Bounds):
+    """Bounds, with the solution behind them rounded to binary64."""
+
+    solution: Solution
+
+
+def agreeing_digits(lower: Fraction, upper: Fraction) -> int:
+    if lower == upper:
+        return MAX_DIGITS
+    ratio = max(lower, -upper) // (upper - lower)
+    return min(Decimal(max(ratio, 1)).adjusted(), MAX_DIGITS)
+
+
+def rounded_outward(lower: Fraction, upper: Fraction, digits: int) -> tuple[str, str]:
+    def text(x: Fraction, rounding: str) -> str:
+        context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
+        return f"{context.divide(Decimal(x.numerator), Decimal(x.denominator)):g}"
+
+    return text(lower, ROUND_FLOOR), text(upper, ROUND_CEILING)
+
+
+def fraction_text(x: Fraction) -> str:
+    """Through Decimal, because Python refuses to print a very long integer."""
+    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")

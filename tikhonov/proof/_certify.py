@@ -1,0 +1,147 @@
+"""Proven bounds from anyone's approximate solution."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tikhonov._errors import InputError
+from tikhonov._limits import MAX_BALL_FEATURE_ENTRIES
+from tikhonov.model import Linear
+from tikhonov.model._instance import BaseInstance
+from tikhonov.model._types import Progress, silent
+from tikhonov.model._validation import finite_array
+from tikhonov.proof._bounds import Bounds, agreeing_digits
+from tikhonov.proof._gram import Function, Gram
+from tikhonov.proof._numbers import BALLS, EXACT, Numbers, precision, rational, rationals, zeros
+from tikhonov.proof._terms import Terms
+from tikhonov.proof._tiled_gram import TiledGram
+from tikhonov.proof._tuning import best_intercept_and_scale
+from tikhonov.proof._witness import Bracket
+
+# A binary64 answer is good to 53 bits at best; the rest absorbs the cancellation in Kc.
+BITS = 192
+
+# Balls take about two seconds for this many kernel values. Larger problems go in binary64 tiles.
+MAX_BALL_VALUES = 1_500_000
+
+# A kernel value costs as much again for every so many columns.
+COLUMNS_PER_VALUE = 50
+
+
+def certify(
+    instance: BaseInstance,
+    alpha: Any = None,
+    c: Any = None,
+    b: Any = None,
+    *,
+    w: Any = None,
+    progress: Progress = silent,
+) -> Bounds:
+    """Bounds on the optimum that hold however wrong `alpha`, `c`, `b` and `w` are.
+
+    The better they are, the narrower the bracket. `distance` is about the function of `w`, or
+    else of `c`, or else of `alpha` once it is made feasible.
+    """
+    terms = Terms(instance)
+    if alpha is None and c is None and w is None:
+        raise InputError("give alpha, c or w. To solve the instance, use tk.reference.")
+    alpha = None if alpha is None else _table(alpha, "alpha", instance.n, terms.k)
+    c = None if c is None else terms.centred(_table(c, "c", instance.n, terms.k))
+    w = None if w is None else _weights(terms, w, needed=alpha is None and c is None)
+    b = None if b is None else _intercept(terms, b)
+
+    with precision(BITS):
+        bracket = Bracket(terms)
+        gram = _gram(bracket, [table for table in (alpha, c) if table is not None], progress)
+        functions = [] if w is None else [_function_of_weights(gram, w)]
+        given = None if c is None else gram.function(c)
+        if given is not None:
+            functions.append(given[0])
+        if alpha is not None or c is not None:
+            progress("making the dual point exactly feasible")
+            u = terms.feasible(_dual_point(terms, alpha, c))
+            own = terms.coefficients(u)
+            function, norm = given if given and (own == c).all() else gram.function(own)
+            bracket.offer_dual(u, norm, gram.arithmetic)
+            if given is None or function is not given[0]:
+                functions.append(function)
+
+        progress("bounding the primal value")
+        offers = [_offer(bracket, function, b) for function in functions]
+        distance = min(bracket.distance(functions[0], *offer) for offer in offers[0])
+        findings = bracket.findings()
+    shown = min(agreeing_digits(findings["lower"], findings["upper"]), 40)
+    return Bounds(**findings, distance=distance, _shown_digits=max(shown, 13))
+
+
+def _offer(bracket: Bracket, function: Function, b: Numbers | None) -> list[tuple[Any, Any]]:
+    """Offer f as it is and as tuned. Returns each offer's upper bound and scale."""
+    terms = bracket.terms
+    tuned_b, tuned_scale = best_intercept_and_scale(terms, function)
+    points = [(terms.centred(rationals(tuned_b)), rational(tuned_scale))]
+    if b is not None or not terms.instance.intercept:
+        points.insert(0, (zeros(terms.k) if b is None else b, rational(1)))
+    return [(bracket.offer_primal(function, *point), point[1]) for point in points]
+
+
+def _dual_point(terms: Terms, alpha: Numbers | None, c: Any) -> Numbers:
+    if alpha is not None:
+        u = alpha[terms.row, terms.column]
+        return np.asarray(u * terms.sign if terms.loss.regression else u)
+    if terms.k > 1:  # αᵢⱼ is zero at the row's own class
+        c = (c - c[np.arange(len(c)), terms.instance.y][:, None]) / terms.kappa
+    return np.asarray(c[terms.row, terms.column] * terms.sign)
+
+
+def _gram(bracket: Bracket, tables: list[Numbers], progress: Progress) -> Gram:
+    instance = bracket.terms.instance
+    if bracket.can_be_exact:
+        return Gram(instance, EXACT, 0.0, progress)
+    entries = instance.X.nnz if sparse.issparse(instance.X) else instance.X.size
+    work = entries
+    if not isinstance(instance.kernel, Linear):
+        used = max((int((table != 0).any(axis=1).sum()) for table in tables), default=0)
+        work = used * (instance.n + entries / COLUMNS_PER_VALUE)
+    kind = Gram if work <= MAX_BALL_VALUES else TiledGram
+    return kind(instance, BALLS, bracket.uncertainty, progress)
+
+
+def _function_of_weights(gram: Gram, w: Numbers) -> Function:
+    if not gram.is_linear:  # the polynomial features have square roots
+        gram = Gram(gram.instance, BALLS, 0.0, gram.progress)
+    return gram.function_of_weights(w)
+
+
+def _table(values: Any, name: str, rows: int, columns: int) -> Numbers:
+    array = finite_array(values, name)
+    if array.shape != (rows, columns) and (columns > 1 or array.shape != (rows,)):
+        shape = (rows, columns) if columns > 1 else (rows,)
+        raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
+    return rationals(array.reshape(rows, columns))
+
+
+def _weights(terms: Terms, w: Any, needed: bool) -> Numbers | None:
+    instance = terms.instance
+    count = instance.kernel.feature_count(instance.X.shape[1])
+    if count is None:
+        raise InputError(f"the {instance.kernel.name} kernel has no weights w. Give alpha or c.")
+    table = terms.centred(_table(w, "w", count, terms.k))
+    if isinstance(instance.kernel, Linear) or count * instance.n <= MAX_BALL_FEATURE_ENTRIES:
+        return table
+    if needed:
+        raise InputError(
+            f"{count:,} features of {instance.n:,} rows are too many. Give alpha or c."
+        )
+    return None
+
+
+def _intercept(terms: Terms, b: Any) -> Numbers:
+    array = finite_array(b, "b").ravel()
+    if not terms.instance.intercept:
+        if array.any():
+            raise InputError("b is not zero, but the instance has no intercept (intercept=True).")
+        return zeros(terms.k)
+    if len(array) != terms.k:
+        raise InputError(f"b must be {terms.k} number{'s' * (terms.k > 1)}, not {len(array)}.")
+    return terms.centred(rationals(array))

@@ -1,0 +1,153 @@
+"""Every problem in one form, exactly, and its primal and dual values.
+
+    P(f, b) = Σ Cₘ φ(tₘ) + ‖f‖²/(2κ),    tₘ = offsetₘ + signₘ (f + b)[rowₘ, columnₘ]
+    D(u) = −Σ (offsetₘ uₘ + Cₘ φ*(−uₘ/Cₘ)) − ‖f_u‖²/(2κ)
+
+There is one term m for each row of positive weight, f has one column and κ = 1. The
+multicategory problem has a term for each such row and wrong class, k columns that sum to zero,
+and κ = 2. Weak duality is D(u) ≤ P(f, b) for every u that `feasible` returns.
+"""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from tikhonov._errors import InputError
+from tikhonov.model._instance import BaseInstance, MulticlassInstance
+from tikhonov.model._types import Array
+from tikhonov.proof._atoms import evaluate
+from tikhonov.proof._numbers import ZERO, Arithmetic, Numbers, floats, rational, rationals, zeros
+
+# Stands in for an infinite slope. It only narrows the box, and no quotient of floats reaches it.
+STEEPEST = fmpq(2) ** 4400
+
+# Terms evaluated at once, which keeps the balls in memory to a few tens of MB.
+CHUNK = 50_000
+
+
+class Terms:
+    """`cost`, `offset` and the box `low` ≤ u ≤ `high` are rationals. For the hinge, u is α."""
+
+    def __init__(self, instance: BaseInstance) -> None:
+        if not isinstance(instance, BaseInstance):
+            raise InputError(f"expected a tk.Instance, not {type(instance).__name__}.")
+        self.instance, self.loss = instance, instance.loss
+        self.row = np.flatnonzero(instance.weights)
+        if isinstance(instance, MulticlassInstance):
+            self.k, self.kappa = instance.k, 2
+            self.row, self.column = np.nonzero(instance.class_weights)
+            self.sign = np.full(len(self.row), -1)
+            self.offset = zeros(len(self.row)) + fmpq(self.k - 2, self.k - 1)
+        else:
+            self.k, self.kappa = 1, 1
+            self.column = np.zeros_like(self.row)
+            offset, sign = self.loss.frame(instance.y[self.row])
+            self.sign, self.offset = sign.astype(int), rationals(offset)
+
+        if not self.loss.slopes[0] <= 0 <= self.loss.slopes[1]:
+            raise InputError("the loss's slopes must include 0: a loss is bounded below.")
+        self.least_slope, self.greatest_slope = map(_slope, self.loss.slopes)
+        weights, position = np.unique(instance.weights[self.row], return_inverse=True)
+        cost = rationals(weights) * rational(instance.exact_C)
+        self.cost = cost[position]
+        self.low = (cost * -self.greatest_slope)[position]
+        self.high = (cost * -self.least_slope)[position]
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @cached_property
+    def float_cost(self) -> Array:
+        return self.instance.costs[self.row]
+
+    @cached_property
+    def float_offset(self) -> Array:
+        return floats(self.offset)
+
+    def table(self, u: Numbers) -> Numbers:
+        """One value a term, laid out by row and column."""
+        table = zeros(self.instance.n, self.k)
+        table[self.row, self.column] = u
+        return table
+
+    def centred(self, table: Numbers) -> Numbers:
+        """The multicategory functions sum to zero."""
+        return table if self.k == 1 else table - table.sum(axis=-1, keepdims=True) / self.k
+
+    def coefficients(self, u: Numbers) -> Numbers:
+        """The c of f_u = Σ cⱼ K(·, xⱼ)."""
+        table = self.table(self._signed(u))
+        return table if self.k == 1 else self.kappa * self.centred(table)
+
+    def arguments(self, values: Numbers, b: Numbers, part: slice = slice(None)) -> Numbers:
+        """t, from the values of f at the rows."""
+        row, column = self.row[part], self.column[part]
+        return np.asarray(self.offset[part] + self.sign[part] * (values[row, column] + b[column]))
+
+    def primal(self, values: Numbers, squared_norm: Any, b: Numbers, scale: Any = 1) -> Any:
+        """P(scale f, b)."""
+        values = values if scale == 1 else values * scale
+        loss = sum(
+            self.cost[part] @ evaluate(self.loss.value, self.arguments(values, b, part))
+            for part in self._chunks()
+        )
+        return loss + scale * scale * squared_norm / (2 * self.kappa)
+
+    def dual(self, u: Numbers, squared_norm: Any, arithmetic: Arithmetic) -> Any:
+        """D(u), given ‖f_u‖². The slopes are exact, so none leaves the conjugate's domain."""
+        total = squared_norm / (2 * self.kappa)
+        for part in self._chunks():
+            cost = self.cost[part]
+            conjugate = evaluate(self.loss.conjugate, -u[part] / cost)
+            summands = self.offset[part] * u[part] + cost * conjugate
+            total += sum(summands, arithmetic.numbers(zeros(1))[0])
+        return -total
+
+    def feasible(self, u: Numbers) -> Numbers:
+        """A point near the rationals u that is exactly in the box and exactly balanced.
+
+        An intercept needs Σ signₘ uₘ = 0 or, with k classes, the same sum in every column.
+        """
+        u = np.minimum(np.maximum(u, self.low), self.high)
+        if not self.instance.intercept:
+            return u
+        # Moving a term that is far from its bounds costs the least: its gradient is zero.
+        least, greatest = (float(slope) for slope in self.loss.slopes)
+        near = floats(u)
+        with np.errstate(all="ignore"):
+            room = np.fmin(near + self.float_cost * greatest, -self.float_cost * least - near)
+        columns = [np.flatnonzero(self.column == j) for j in range(self.k)]
+        signed = self._signed(u)
+        sums = [signed[members].sum() for members in columns]
+        target = ZERO
+        if self.k > 1:
+            tightest = np.argmin([room[members].max() for members in columns])
+            target = max(sums[tightest], *(-self.high[members].sum() for members in columns))
+        for members, total in zip(columns, sums, strict=True):
+            self._shift(u, members[np.argsort(-room[members], kind="stable")], target - total)
+        return u
+
+    def _shift(self, u: Numbers, order: Any, amount: fmpq) -> None:
+        """Add `amount` to Σ signₘ uₘ, moving each term in turn as far as its box allows."""
+        for m in order:
+            if amount == 0:
+                return
+            sign = int(self.sign[m])
+            moved = min(max(u[m] + sign * amount, self.low[m]), self.high[m])
+            amount, u[m] = amount - sign * (moved - u[m]), moved
+        if amount != 0:
+            raise AssertionError("the box holds 0, so there is a balanced point")
+
+    def _signed(self, u: Numbers) -> Numbers:
+        return np.asarray(np.negative(u, out=u.copy(), where=self.sign < 0))
+
+    def _chunks(self) -> list[slice]:
+        return [slice(start, start + CHUNK) for start in range(0, len(self), CHUNK)]
+
+
+def _slope(slope: float | Fraction) -> fmpq:
+    return rational(slope) if math.isfinite(slope) else STEEPEST if slope > 0 else -STEEPEST

@@ -1,0 +1,91 @@
+"""Better witnesses, guessed in binary64. Nothing here is trusted: each guess is then proven."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from flint import arb
+
+from tikhonov.model import _numpy_atoms
+from tikhonov.model._types import UNIT_ROUNDOFF, Array
+from tikhonov.proof._gram import Function
+from tikhonov.proof._numbers import balls, elementwise, floats
+from tikhonov.proof._terms import Terms
+
+GOLDEN = (math.sqrt(5) - 1) / 2
+
+# Enough golden sections, or halvings, to take an interval down to its last bit.
+SECTIONS = 85
+
+
+def best_intercept_and_scale(terms: Terms, function: Function) -> tuple[Array, float]:
+    """b and θ that make P(θf, b) small.
+
+    Where C is huge, a margin of 1 − δ costs Cδ, while scaling f by 1 + δ costs only δ‖f‖².
+    """
+    values = balls(function.values[terms.row, terms.column])
+    f, radius = floats(values), floats(elementwise(arb.rad)(values))
+    penalty = float(arb(function.squared_norm)) / (2 * terms.kappa)
+
+    def loss(t: Array) -> Array:
+        return np.asarray(terms.loss.value(t, _numpy_atoms))
+
+    with np.errstate(all="ignore"):
+        b = np.zeros(terms.k)
+        if terms.instance.intercept and terms.k > 1:
+            b = _class_intercepts(terms, f)
+        elif terms.instance.intercept:
+            t = terms.float_offset + terms.sign * f
+            width = float(np.abs(t).max()) + math.log(len(t) + 1) + 1
+            b[0] = _minimum(lambda b: terms.float_cost @ loss(t + terms.sign * b), -width, width)
+
+        signed = terms.sign * (f + b[terms.column])
+        radius += 8 * UNIT_ROUNDOFF * (np.abs(f) + np.abs(b).max())
+
+        def worst_objective(scale: float) -> float:
+            t = terms.float_offset + scale * signed
+            worst = np.maximum(loss(t - radius), loss(t + radius))
+            return float(terms.float_cost @ worst + scale**2 * penalty)
+
+        scale = _minimum(worst_objective, 0, 2)
+    return (b * scale, scale) if np.isfinite(b * scale).all() else (np.zeros(terms.k), 1.0)
+
+
+def _minimum(function: Callable[[float], float], left: float, right: float) -> float:
+    """Golden-section search of a convex function."""
+    x, y = right - GOLDEN * (right - left), left + GOLDEN * (right - left)
+    at_x, at_y = function(x), function(y)
+    for _ in range(SECTIONS):
+        if at_x <= at_y:
+            right, y, at_y = y, x, at_x
+            x = right - GOLDEN * (right - left)
+            at_x = function(x)
+        else:
+            left, x, at_x = x, y, at_y
+            y = left + GOLDEN * (right - left)
+            at_y = function(y)
+    return x if at_x <= at_y else y
+
+
+def _class_intercepts(terms: Terms, f: Array) -> Array:
+    """The best b with Σ bⱼ = 0. There, every class's loss has the same slope in its bⱼ."""
+    kinks, slopes = [], []
+    for j in range(terms.k):
+        members = np.flatnonzero(terms.column == j)
+        members = members[np.argsort(-f[members])]
+        kinks.append(-f[members] - 1 / (terms.k - 1))
+        slopes.append(np.cumsum(terms.float_cost[members]))
+    far = terms.k * (float(np.abs(f).max()) + 1)
+
+    def at(slope: float) -> Array:
+        places = (np.searchsorted(rising, slope) for rising in slopes)
+        return np.array([k[i] if i < len(k) else far for k, i in zip(kinks, places, strict=True)])
+
+    low, high = 0.0, 2 * max(rising[-1] for rising in slopes)
+    if at(low).sum() >= 0:
+        return np.asarray(at(low) - at(low).mean())
+    for _ in range(SECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if at(middle).sum() < 0 else (low, middle)
+    below, above = at(low), at(high)
+    return np.asarray(below + (above - below) * below.sum() / (below.sum() - above.sum()))

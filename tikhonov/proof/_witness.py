@@ -1,0 +1,159 @@
+"""The best primal and dual points seen so far, each with the bound that it proves."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx
+
+from tikhonov._errors import InputError
+from tikhonov._limits import MAX_GRAM_ROWS
+from tikhonov.model import RBF, Linear, Polynomial
+from tikhonov.model._instance import BaseInstance
+from tikhonov.model._types import UNIT_ROUNDOFF, Array
+from tikhonov.model._validation import ROUNDOFFS_PER_ENTRY
+from tikhonov.model.losses import is_built_in
+from tikhonov.proof._gram import Function
+from tikhonov.proof._numbers import (
+    BALLS,
+    EXACT,
+    ZERO,
+    Arithmetic,
+    Numbers,
+    at_least,
+    at_most,
+    balls,
+    elementwise,
+    rational,
+    zeros,
+)
+from tikhonov.proof._semidefinite import is_proven_semidefinite, uncertainty
+from tikhonov.proof._terms import Terms
+
+# Rationals grow with every operation. Up to these sizes they are as quick as balls.
+MAX_EXACT_TERMS = 60
+MAX_EXACT_ENTRIES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """P(f, b) is the upper bound and D(u) the lower. Every number is an exact rational."""
+
+    kind: str  # whether `parameters` are the "c" or the "w" of f
+    parameters: Numbers
+    b: Numbers
+    u: Numbers
+    value_range: tuple[Array, Array]  # encloses f at the rows, without b
+    bits: int
+    uncertainty: float
+
+
+class Bracket:
+    """Starts from u = 0 and f = 0, and keeps whatever proves more. Offers cannot make it wrong."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms, instance = terms, terms.instance
+        self.uncertainty = gram_uncertainty(instance)
+        self.can_be_exact = (
+            len(terms) <= MAX_EXACT_TERMS
+            and instance.X.size <= MAX_EXACT_ENTRIES
+            and not isinstance(instance.kernel, RBF)
+            and not self.uncertainty
+        )
+        self.bits = ctx.prec
+        self.u, self.b = zeros(len(terms)), zeros(terms.k)
+        self.function = Function("c", zeros(instance.n, terms.k), zeros(instance.n, terms.k), ZERO)
+        self.scale = rational(1)
+        lower = at_least(terms.dual(self.u, ZERO, EXACT if self.can_be_exact else BALLS))
+        upper = at_most(terms.primal(self.function.values, ZERO, self.b))
+        if lower is None or upper is None:
+            raise InputError("the loss must be finite at f = 0, and its conjugate at 0.")
+        self.lower, self.upper = lower, upper
+
+    def offer_dual(self, u: Numbers, squared_norm: Any, arithmetic: Arithmetic) -> None:
+        """u comes from `Terms.feasible`, and `squared_norm` encloses ‖f_u‖²."""
+        lower = at_least(self.terms.dual(u, squared_norm, arithmetic))
+        if lower is not None and lower > self.lower:
+            self.lower, self.u, self.bits = lower, u, max(self.bits, ctx.prec)
+
+    def offer_primal(self, function: Function, b: Numbers, scale: Any = 1) -> Fraction | None:
+        """P(scale f, b), rounded up. The rationals b and f's parameters are centred."""
+        upper = at_most(self.terms.primal(function.values, function.squared_norm, b, scale))
+        if upper is not None and upper < self.upper:
+            self.upper, self.function, self.b, self.scale = upper, function, b, scale
+            self.bits = max(self.bits, ctx.prec)
+        return upper
+
+    def distance(self, function: Function, upper: Fraction | None, scale: Any = 1) -> float:
+        """A bound on ‖f − f*‖, if P(scale f, b) ≤ upper: ‖g − f*‖² ≤ 2κ (P(g, b) − P*)."""
+        if upper is None:
+            return math.inf
+        gap = arb(2 * self.terms.kappa * rational(max(upper - self.lower, Fraction(0))))
+        norm = arb(function.squared_norm).abs_upper().sqrt()
+        bound = gap.sqrt() + abs(1 - scale) * norm + function.drift
+        return 0.0 if bound == 0 else float(_round_up(bound)) if bound.is_finite() else math.inf
+
+    def findings(self) -> dict[str, Any]:
+        """The fields that every result has."""
+        instance = self.terms.instance
+        if self.lower > self.upper and not self.uncertainty:
+            raise InputError(
+                f"the {instance.loss.name} loss's conjugate or slopes are wrong: they give a dual "
+                "value above a primal value, which weak duality forbids."
+            )
+        parameters, values = self.function.parameters, self.function.values
+        if self.scale != 1:
+            parameters, values = parameters * self.scale, values * self.scale
+        witness = Witness(
+            self.function.kind,
+            parameters,
+            self.b,
+            self.u,
+            _range(values),
+            self.bits,
+            self.uncertainty,
+        )
+        return {
+            "instance": instance,
+            "lower": min(self.lower, self.upper),
+            "upper": self.upper,
+            "assumptions": assumptions(instance, self.uncertainty),
+            "_witness": witness,
+        }
+
+
+def gram_uncertainty(instance: BaseInstance) -> float:
+    """Zero if K is semidefinite, by its formula or by a proof; else the ε that is assumed."""
+    if isinstance(instance.kernel, Linear | Polynomial | RBF):
+        return 0.0
+    if instance.n > MAX_GRAM_ROWS:
+        return ROUNDOFFS_PER_ENTRY * UNIT_ROUNDOFF * math.ceil(math.sqrt(instance.n))
+    return 0.0 if is_proven_semidefinite(instance.K) else uncertainty(instance.K)
+
+
+def assumptions(instance: BaseInstance, epsilon: float) -> tuple[str, ...]:
+    assumed = []
+    if epsilon:
+        assumed.append(
+            "K is not proven positive semidefinite, so it is taken as the rounding of a matrix "
+            "that is: the bounds hold for every positive semidefinite matrix between "
+            f"K − ε diag(K) and K + ε diag(K), with ε = {epsilon!r}."
+        )
+    if not is_built_in(instance.loss):
+        assumed.append(
+            f"The {instance.loss.name} loss is convex, and its `conjugate` on its `slopes` is "
+            "the conjugate of its `value`."
+        )
+    return tuple(assumed)
+
+
+def _round_up(x: Any) -> Any:
+    return np.nextafter(np.asarray(elementwise(arb.upper)(x), dtype=float), np.inf)
+
+
+def _range(values: Numbers) -> tuple[Array, Array]:
+    values = balls(values)
+    with np.errstate(all="ignore"):
+        return -_round_up(-values), _round_up(values)
