@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from tikhonov._errors import InputError as InputError
     from tikhonov._errors import SolverError as SolverError
     from tikhonov.audit import check_formulation as check_formulation
+    from tikhonov.estimators import Model as Model
+    from tikhonov.estimators import TikhonovClassifier as TikhonovClassifier
+    from tikhonov.estimators import TikhonovRegressor as TikhonovRegressor
     from tikhonov.model import RBF as RBF
     from tikhonov.model import Instance as Instance
     from tikhonov.model import Linear as Linear
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from tikhonov.model import Polynomial as Polynomial
     from tikhonov.model import Solution as Solution
     from tikhonov.native import fit as fit
+    from tikhonov.native import leave_one_out as leave_one_out
     from tikhonov.native import path as path
     from tikhonov.proof import certify as certify
     from tikhonov.proof import reference as reference
@@ -29,14 +33,18 @@ _HOMES = {
     "Instance": "model",
     "Linear": "model",
     "Loss": "model",
+    "Model": "estimators",
     "MulticlassInstance": "model",
     "Polynomial": "model",
     "RBF": "model",
     "Solution": "model",
+    "TikhonovClassifier": "estimators",
+    "TikhonovRegressor": "estimators",
     "SolverError": "_errors",
     "check_formulation": "audit",
     "certify": "proof",
     "fit": "native",
+    "leave_one_out": "native",
     "path": "native",
     "reference": "proof",
 }

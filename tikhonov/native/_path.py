@@ -3,7 +3,6 @@
 import bisect
 import dataclasses
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -15,10 +14,10 @@ from tikhonov._limits import MAX_EXACT_PATH_ROWS, MAX_PATH_GRID
 from tikhonov.model import Instance, Solution
 from tikhonov.model import _validation as checked
 from tikhonov.model._types import Array, Indices, Progress, silent
-from tikhonov.native._fit import fit
 from tikhonov.native._path_dual import box_dual, is_piecewise_linear
 from tikhonov.native._path_exact import Evaluator, between
 from tikhonov.native._path_trace import Vertex, vertices
+from tikhonov.native._steps import prefixed, quiet_fit, strict_json
 
 # Without `Cs`, a grid is these multiples of the instance's C: two a decade, three decades each way.
 DEFAULT_GRID = np.logspace(-3, 3, 13)
@@ -78,13 +77,7 @@ class Path:
             "status": self.status,
             "reach": None if math.isinf(self.reach) else self.reach,
             "breakpoints": self.breakpoints.tolist(),
-            "points": [
-                {
-                    key: x if math.isfinite(x) else None
-                    for key, x in zip(_Row._fields, row, strict=True)
-                }
-                for row in rows
-            ],
+            "points": [strict_json(_Row(*row)._asdict()) for row in rows],
         }
 
 
@@ -105,7 +98,7 @@ def path(
     if checked.positive(rtol, "rtol") >= 1:
         raise InputError(f"rtol must be less than 1, not {rtol:g}.")
     if Cs is not None:
-        return _grid_path(instance, _checked_grid(Cs), rtol, progress)
+        return _grid_path(instance, checked_grid(Cs, "Cs"), rtol, progress)
     if instance.n > MAX_EXACT_PATH_ROWS or not is_piecewise_linear(instance.loss):
         return _grid_path(instance, instance.C * DEFAULT_GRID, rtol, progress)
     return _exact_path(instance, rtol, progress)
@@ -177,7 +170,7 @@ def _grid_path(instance: Instance, Cs: Array, rtol: float, progress: Progress) -
         heading = f"path: C = {problem.C:.3g} ({step} of {len(Cs)})"
         progress(heading)
         start = _warm_start(solutions[-1], problem.C) if solutions else None
-        solutions.append(_fitted(problem, start, rtol, _under(heading, progress)))
+        solutions.append(_fitted(problem, start, rtol, prefixed(f"{heading}: ", progress)))
     rows = [_row(solution) for solution in solutions]
     solve = _Grid(solutions, rtol)
     return _path_of(instance, rows, solve, exact=False, status=_status(rows, rtol), reach=0.0)
@@ -203,9 +196,7 @@ def _warm_start(solution: Solution, C: float) -> Array:
 def _fitted(
     instance: Instance, start: Array | None, rtol: float, progress: Progress = silent
 ) -> Solution:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "fit stopped", RuntimeWarning)  # the status tells
-        solution = fit(instance, rtol * FIT_RTOL_FRACTION, start=start, progress=progress)
+    solution = quiet_fit(instance, rtol * FIT_RTOL_FRACTION, start=start, progress=progress)
     return _judged(solution, rtol)
 
 
@@ -253,13 +244,10 @@ def _path_of(
     )
 
 
-def _under(heading: str, progress: Progress) -> Progress:
-    return lambda message: progress(f"{heading}: {message}")
-
-
-def _checked_grid(Cs: Any) -> Array:
-    grid = np.unique(checked.finite_array(Cs, "Cs"))
+def checked_grid(values: Any, name: str) -> Array:
+    """The different values, in increasing order."""
+    grid = np.unique(checked.finite_array(values, name))
     if not 1 <= len(grid) <= MAX_PATH_GRID:
-        raise InputError(f"Cs must hold from 1 to {MAX_PATH_GRID:,} values, not {len(grid):,}.")
-    checked.positive(grid[0], "each of Cs")
+        raise InputError(f"{name} must hold 1 to {MAX_PATH_GRID:,} values, not {len(grid):,}.")
+    checked.positive(grid[0], f"each of {name}")
     return grid

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from tikhonov.model._types import UNIT_ROUNDOFF, Array
+from tikhonov.model._types import UNIT_ROUNDOFF, Array, Indices
 from tikhonov.native._path_dual import BoxDual
 
 LOWER, FREE, UPPER = -1, 0, 1
@@ -16,6 +16,9 @@ States = NDArray[np.signedinteger[Any]]
 # The largest of three such answers, times 32, falls short of it about once in 100,000 times.
 PROBES = 3
 PROBE_ROUNDOFFS = 32
+
+# Steps of iterative refinement, which gives small features their digits beside large ones.
+REFINEMENTS = 2
 
 # Updates of the QR factors gather rounding, so they are computed afresh this often.
 UPDATES_PER_FACTORIZATION = 100
@@ -47,7 +50,6 @@ class Basis:
         self.dual, self.state = dual, state.astype(np.int8)
         self._magnitudes = np.abs(dual.R)
         self._probes = np.random.default_rng(0).normal(size=(2, max(dual.R.shape), PROBES))
-        self._probes *= PROBE_ROUNDOFFS * UNIT_ROUNDOFF
         self._factor()
 
     def move(self, j: int, state: int) -> None:
@@ -61,52 +63,56 @@ class Basis:
             self._insert(j)
         else:
             self._delete(self._free.index(j))
+        if not np.diag(self._T).all():
+            raise np.linalg.LinAlgError("the free rows are dependent")
+        self._T = np.asfortranarray(self._T)  # or BLAS copies it at every solve
 
     def piece(self) -> Piece:
-        dual, free, anchor = self.dual, self._free, self._anchor
+        """Solve f(xⱼ) = gⱼ at the free rows, with every other c at its bound."""
+        dual, free, anchor = self.dual, np.array(self._free, dtype=np.intp), self._anchor
         c = np.zeros((len(dual.g), 2))
         c[:, 1] = dual.upper * (self.state == UPPER) + dual.lower * (self.state == LOWER)
         if anchor is not None:
             c[anchor, 1] = -c[:, 1].sum()
-        D = dual.R[free] - self._origin
+        D = dual.R[free]
+        D -= self._origin
         v = np.column_stack([np.zeros(D.shape[1]), c[:, 1] @ dual.R])
         g = np.column_stack([dual.g[free] - self._level, np.zeros(len(free))])
 
         z, x = self._solve(v, g)
-        for _ in range(2):  # refinement gives small features their digits beside large ones
+        for _ in range(REFINEMENTS):
             dz, dx = self._solve(v + D.T @ x - z, g - D @ z)
             z, x = z + dz, x + dx
         c[free] = x
         if anchor is not None:
             c[anchor] -= x.sum(axis=0)
+        f = dual.R @ z - self._origin @ z + [self._level, 0]
+        return Piece(c, z, f, *self._noise(free, c[:, 1], z[:, 1]), len(free))
 
-        v_error = np.abs(c[:, 1]) @ self._magnitudes
-        f_error = self._magnitudes @ np.abs(z[:, 1]) + np.abs(self._origin) @ np.abs(z[:, 1])
-        z_probes, x_probes = self._solve(
-            v_error[:, None] * self._probes[0, : len(v)],
-            (f_error[:, None] * self._probes[1, : len(c)])[free],
-        )
-        both = np.hstack([z, z_probes])
-        f = dual.R @ both - self._origin @ both
-        f[:, 0] += self._level
-
+    def _noise(self, free: Indices, c: Array, z: Array) -> tuple[Array, Array]:
+        """How far rounding may have moved the slopes of c and of f."""
         rounding = PROBE_ROUNDOFFS * UNIT_ROUNDOFF
-        c_noise = rounding * np.abs(c[:, 1])
-        c_noise[free] += np.abs(x_probes).max(axis=1)
-        if anchor is not None:
-            c_noise[anchor] = np.abs(x_probes.sum(axis=0)).max() + rounding * np.abs(c[:, 1]).sum()
-        f_noise = np.abs(f[:, 2:]).max(axis=1) + rounding * f_error
-        return Piece(c, z, f[:, :2], c_noise, f_noise, len(free))
+        c_noise = rounding * np.abs(c)
+        v_noise = c_noise @ self._magnitudes
+        f_noise = rounding * (self._magnitudes @ np.abs(z) + np.abs(self._origin) @ np.abs(z))
+        dz, dx = self._solve(
+            v_noise[:, None] * self._probes[0, : len(z)],
+            f_noise[free, None] * self._probes[1, free],
+        )
+        if self._anchor is not None:
+            c_noise[self._anchor] = c_noise.sum() + np.abs(dx.sum(axis=0)).max()
+        c_noise[free] += np.abs(dx).max(axis=1)
+        return c_noise, f_noise + np.abs(self.dual.R @ dz - self._origin @ dz).max(axis=1)
 
     def _solve(self, v: Array, g: Array) -> tuple[Array, Array]:
         """z and x with z = v + Dᵀx and Dz = g, where Dᵀ = QT holds the free rows."""
         Q, T = self._Q, self._T
         if not len(T):
             return v, g
-        u = linalg.solve_triangular(T, g, trans="T", check_finite=False)
+        u = linalg.blas.dtrsm(1.0, T, g, trans_a=True)
         step = u - Q.T @ v
         z = Q @ u if len(T) == len(Q) else v + Q @ step  # a square Q leaves nothing of v
-        return z, linalg.solve_triangular(T, step, check_finite=False)
+        return z, linalg.blas.dtrsm(1.0, T, step)
 
     def _factor(self) -> None:
         R, free = self.dual.R, np.flatnonzero(self.state == FREE)

@@ -16,10 +16,7 @@ from tikhonov.native._path_trace import Vertex
 
 # When C is huge, a margin that rounds to just under 1 costs more than the whole optimum.
 # Stretching f by one of these factors pays for that rounding once, in ‖f‖², and not C times.
-STRETCHES = (1.0, 1 + 2.0**-40, 1 + 2.0**-34, 1 + 2.0**-28, 1 + 2.0**-23)
-
-# A relative gap this small is rounding in the sums, which no stretch improves.
-NEGLIGIBLE_GAP = 1e-12
+STRETCHES = (1 + 2.0**-40, 1 + 2.0**-34, 1 + 2.0**-28, 1 + 2.0**-23)
 
 
 def between(dual: BoxDual, left: Vertex, right: Vertex, C: float) -> Vertex:
@@ -67,8 +64,9 @@ class Evaluator:
             return float(gap / upper if upper else gap), float(objective), stretch, b
 
         best = primal(1.0)
-        if best[0] > NEGLIGIBLE_GAP and not instance.loss.regression:
-            best = min(map(primal, STRETCHES))
+        for stretch in () if instance.loss.regression else STRETCHES:
+            if best[0] > stretch - 1:  # a stretch costs about as much as it stretches
+                best = min(best, primal(stretch))
         gap, objective, stretch, b = best
         alpha = c if instance.loss.regression else np.abs(c)
         values = stretch * f + b

@@ -1,0 +1,66 @@
+"""tikhonov fit"""
+
+import dataclasses
+import os
+from argparse import Namespace
+from typing import Any
+
+from tikhonov._errors import InputError
+from tikhonov._files import check_writable
+from tikhonov.cli._data import load_data
+from tikhonov.cli._output import INCONCLUSIVE, VERIFIED, ProgressLines, print_json
+from tikhonov.cli._problem import add_problem_arguments, make_kernel
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser("fit", help="solve with the native solver, and save the model")
+    add_problem_arguments(parser)
+    parser.add_argument("--save", metavar="FILE", help="write the model, for `tikhonov predict`")
+    parser.add_argument(
+        "--rtol", type=float, default=1e-9, metavar="R", help="the relative gap; default: 1e-9"
+    )
+    parser.add_argument("--max-seconds", type=float, metavar="S", help="stop after about this long")
+    parser.add_argument(
+        "--memory-mb", type=float, default=1000, metavar="M", help="for K; default: 1000"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> int:
+    from tikhonov.estimators._training import train
+    from tikhonov.model.losses import resolve_loss
+    from tikhonov.render._fitted import fit_lines
+
+    if arguments.save is not None:
+        check_writable(arguments.save)
+        _refuse_to_replace(arguments.data, arguments.save)
+    loss = resolve_loss(arguments.loss)
+    data = load_data(arguments, regression=loss.regression)
+    problem = {flag: getattr(arguments, flag) for flag in ("C", "lam", "intercept")}
+    training = train(
+        data.X,
+        data.y,
+        problem | {"kernel": make_kernel(arguments, data.X.shape[1]), "loss": loss},
+        rtol=arguments.rtol,
+        memory_mb=arguments.memory_mb,
+        max_seconds=arguments.max_seconds,
+        progress=ProgressLines(),
+    )
+    if arguments.save is not None:
+        columns = {
+            key: getattr(data, key) for key in ("mean", "scale", "feature_names", "label_name")
+        }
+        dataclasses.replace(training.model, **columns).save(arguments.save)
+
+    summary = training.to_dict() | {"data": data.describe(), "saved": arguments.save}
+    if arguments.json:
+        print_json(summary)
+    else:
+        print("\n".join(fit_lines(summary)))
+    return VERIFIED if training.status == "optimal" else INCONCLUSIVE
+
+
+def _refuse_to_replace(data: str, model: str) -> None:
+    if os.path.exists(data) and os.path.exists(model) and os.path.samefile(data, model):
+        raise InputError(f"--save {model} would replace the data. Give another file name.")

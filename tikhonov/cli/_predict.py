@@ -1,0 +1,51 @@
+"""tikhonov predict"""
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+from tikhonov.cli._data import add_data_arguments, load_data
+from tikhonov.cli._output import VERIFIED, print_json
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser("predict", help="predict from a saved model, one line a row")
+    parser.add_argument("model", metavar="MODEL", help="a file from `tikhonov fit --save`")
+    add_data_arguments(parser, standardize=False)
+    parser.add_argument("--values", action="store_true", help="also print the decision values")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> int:
+    from tikhonov.estimators import Model
+    from tikhonov.estimators._scores import scores
+    from tikhonov.render._fitted import prediction_lines, score_line
+
+    model = Model.load(arguments.model)
+    data = load_data(
+        arguments,
+        regression=model.classes is None,
+        columns=model.columns,
+        feature_names=model.feature_names,
+    )
+    values = model.decision_function(data.X)
+    predictions = model.predictions(values)
+    measured = scores(model, predictions, data.y) if data.labelled else {}
+    if arguments.json:
+        print_json(
+            {
+                "format": 1,
+                "classes": None if model.classes is None else model.classes.tolist(),
+                "rows": None if data.rows is None else data.rows.tolist(),
+                "predictions": predictions.tolist(),
+                "decision_values": values.tolist(),
+                **measured,
+            }
+        )
+        return VERIFIED
+    shown = values if arguments.values and model.classes is not None else None
+    print("\n".join(prediction_lines(predictions, shown)))
+    if measured:
+        print(score_line(measured, len(predictions)), file=sys.stderr)
+    return VERIFIED

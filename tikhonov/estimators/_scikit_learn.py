@@ -1,0 +1,243 @@
+"""The native solver behind scikit-learn's interface."""
+
+import dataclasses
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tikhonov._errors import InputError
+from tikhonov._files import PathLike
+from tikhonov.estimators._training import train
+from tikhonov.model import RBF, Linear, Polynomial
+from tikhonov.model import _validation as checked
+from tikhonov.model._kernels import Precomputed
+from tikhonov.model._types import Array, Matrix
+from tikhonov.model.losses import Loss, built_in_losses, resolve_loss
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """What the classifier and the regressor share."""
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model to a file that `tikhonov.Model.load` reads."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    @property
+    def coef_(self) -> Array:
+        """Under the linear kernel, w: a row a function."""
+        check_is_fitted(self)
+        if not isinstance(self.model_.kernel, Linear):
+            raise AttributeError("coef_ exists only under the linear kernel")
+        return np.asarray(self.model_.coefficients.T)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
+        return tags
+
+    def _fit(self, X: Matrix, y: NDArray[Any], weights: Array, *, regression: bool) -> None:
+        """Rows of weight zero are dropped first, so they count for nothing, not even a class."""
+        kernel, loss = self._kernel(X, weights), _loss(self.loss, regression)
+        n, rows = len(y), np.flatnonzero(weights)
+        if isinstance(kernel, Precomputed) and X.shape[1] != n:
+            raise InputError(f"a precomputed kernel must be square, but its shape is {X.shape}.")
+        if len(rows) < n:
+            X = X[rows][:, rows] if isinstance(kernel, Precomputed) else X[rows]
+        problem = {"kernel": kernel, "C": self.C, "intercept": self.intercept, "loss": loss}
+        training = train(
+            X,
+            y[rows],
+            problem | {"weights": weights[rows]},
+            rtol=self.rtol,
+            memory_mb=self.memory_mb,
+            max_seconds=self.max_seconds,
+        )
+        model = training.model
+        self.model_ = dataclasses.replace(
+            model,
+            columns=self.n_features_in_,
+            support=None if model.support is None else rows[model.support],
+            feature_names=tuple(getattr(self, "feature_names_in_", ())),
+        )
+        self.support_ = rows[training.support]
+        self.dual_coef_ = training.coefficients[training.support].toarray().T
+        self.intercept_ = model.intercepts
+        self.objective_, self.gap_ = training.objective, training.gap
+        if training.status != "optimal":
+            warnings.warn(f"{type(self).__name__} {training.status}", ConvergenceWarning, 3)
+
+    def _decision_function(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self.model_.decision_function(
+            validate_data(self, X, accept_sparse="csr", reset=False)
+        )
+
+    def _kernel(self, X: Matrix, weights: Array) -> Any:
+        if callable(self.kernel):
+            return self.kernel
+        match self.kernel:
+            case "linear":
+                return Linear()
+            case "poly":
+                return Polynomial(self.degree, _gamma(self.gamma, X, weights), self.coef0)
+            case "rbf":
+                return RBF(_gamma(self.gamma, X, weights))
+            case "precomputed":
+                return Precomputed()
+        raise InputError(
+            "kernel must be 'rbf', 'linear', 'poly', 'precomputed', a tikhonov kernel or a "
+            f"function, not {self.kernel!r}."
+        )
+
+
+class TikhonovClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖², solved to a relative duality gap of `rtol`.
+
+    With more than two classes, each pair is fitted on its own and votes. With `intercept=True`
+    and `gamma="scale"` the problem is that of scikit-learn's SVC.
+
+    Parameters
+    ----------
+    kernel : "rbf", "linear", "poly", "precomputed", a tikhonov kernel or a function
+    C : float
+    gamma : float, "auto" for 1/columns, or "scale" for 1/(columns × the variance of X)
+    degree, coef0 : of the polynomial kernel
+    intercept : bool, whether f has an unpenalised constant
+    loss : "hinge", "squared_hinge", "logistic" or a tikhonov.Loss
+    class_weight : None, "balanced" or a dict from label to weight
+    rtol, memory_mb, max_seconds : as in tikhonov.fit
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted
+    model_ : the tikhonov.Model that predicts
+    support_ : the rows of the support vectors
+    dual_coef_, intercept_ : c at those rows, and b; a row for each pair of classes
+    objective_, gap_ : summed over the pairs, and the worst of their relative gaps
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "rbf",
+        C: float = 1.0,
+        gamma: float | str = "auto",
+        degree: int = 3,
+        coef0: float = 0.0,
+        intercept: bool = False,
+        loss: Loss | str = "hinge",
+        class_weight: dict[Any, float] | str | None = None,
+        rtol: float = 1e-9,
+        memory_mb: float = 1000,
+        max_seconds: float | None = None,
+    ) -> None:
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.C, self.intercept, self.loss, self.class_weight = C, intercept, loss, class_weight
+        self.rtol, self.memory_mb, self.max_seconds = rtol, memory_mb, max_seconds
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, accept_sparse="csr")
+        check_classification_targets(y)
+        weights = _sample_weights(sample_weight, len(y))
+        self._fit(X, y, _with_class_weights(self.class_weight, y, weights), regression=False)
+        self.classes_ = self.model_.classes
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """f, positive for `classes_[1]`. With more classes, a score for each."""
+        return self._decision_function(X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        values = self._decision_function(X)
+        return self.model_.predictions(values)
+
+
+class TikhonovRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² for real targets.
+
+    The parameters and attributes are those of TikhonovClassifier, less the classes. `loss` is
+    "square", "absolute", "epsilon_insensitive", "huber" or "pinball", with any parameter after a
+    colon, as in "pinball:tau=0.9"; or a tikhonov.Loss.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "rbf",
+        C: float = 1.0,
+        gamma: float | str = "auto",
+        degree: int = 3,
+        coef0: float = 0.0,
+        intercept: bool = False,
+        loss: Loss | str = "square",
+        rtol: float = 1e-9,
+        memory_mb: float = 1000,
+        max_seconds: float | None = None,
+    ) -> None:
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+        self.C, self.intercept, self.loss = C, intercept, loss
+        self.rtol, self.memory_mb, self.max_seconds = rtol, memory_mb, max_seconds
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
+        self._fit(X, y, _sample_weights(sample_weight, len(y)), regression=True)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._decision_function(X)
+
+
+def _loss(given: Loss | str, regression: bool) -> Loss:
+    loss = resolve_loss(given)
+    if loss.regression != regression:
+        kind = "TikhonovRegressor" if loss.regression else "TikhonovClassifier"
+        fitting = [name for name, one in built_in_losses().items() if one.regression == regression]
+        raise InputError(f"the {loss.name} loss is for {kind}. Choose from {', '.join(fitting)}.")
+    return loss
+
+
+def _gamma(gamma: float | str, X: Matrix, weights: Array) -> float:
+    if not isinstance(gamma, str):
+        return gamma
+    if gamma not in ("auto", "scale"):
+        raise InputError(f"gamma must be a positive number, 'auto' or 'scale', not {gamma!r}.")
+    variance = _variance(X, weights) if gamma == "scale" else 1.0
+    return float(1 / (X.shape[1] * variance)) if variance else 1.0
+
+
+def _variance(X: Matrix, weights: Array) -> float:
+    """Of all the entries. A row of weight 2 counts as two rows, here too."""
+    X, shares = checked.points(X), weights / weights.sum() / X.shape[1]
+    mean = (shares @ X).sum()
+    if sparse.issparse(X):
+        return max(float((shares @ X**2).sum() - mean**2), 0.0)
+    return float((shares @ (X - mean) ** 2).sum())
+
+
+def _sample_weights(weights: Any, n: int) -> Array:
+    return checked.sample_weights(np.full(n, weights) if np.isscalar(weights) else weights, n)
+
+
+def _with_class_weights(class_weight: Any, y: NDArray[Any], weights: Array) -> Array:
+    classes, codes = np.unique(y, return_inverse=True)
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(codes, weights)
+        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+    else:
+        factors = compute_class_weight(class_weight, classes=classes, y=y)
+    if not (factors >= 0).all():
+        raise InputError(f"class_weight must not be negative, but it is {class_weight!r}.")
+    return checked.sample_weights(weights * factors[codes], len(y))

@@ -1,0 +1,156 @@
+"""Fit a model: one problem, or with more than two classes one for each pair of them."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tikhonov._errors import InputError
+from tikhonov._limits import MAX_CLASSES
+from tikhonov.estimators._model import Model, Part, assemble, coefficient_matrix
+from tikhonov.model import Instance
+from tikhonov.model import _validation as checked
+from tikhonov.model._kernels import Precomputed
+from tikhonov.model._types import Indices, Matrix, Progress, silent
+from tikhonov.model.losses import resolve_loss
+from tikhonov.native._steps import prefixed, quiet_fit, strict_json
+
+# Labels are a real target, not classes, if there are more than this and few rows of each.
+FEW_CLASSES = 20
+FEW_ROWS_PER_CLASS = 3
+
+# A pair whose turn comes after the deadline is given this long, so that it has some answer.
+LAST_SECONDS = 1e-3
+
+
+class Outcome(NamedTuple):
+    """How one problem's fit ended."""
+
+    classes: list[Any] | None
+    objective: float
+    gap: float
+    status: str
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    model: Model
+    problem: dict[str, Any]  # as `Instance.describe` gives it, for all the rows and classes
+    outcomes: list[Outcome]
+    coefficients: Matrix  # c, sparse: a row for each row of X, and a column an outcome
+
+    @property
+    def support(self) -> Indices:
+        return np.flatnonzero(np.diff(self.coefficients.indptr))
+
+    @property
+    def objective(self) -> float:
+        return sum(outcome.objective for outcome in self.outcomes)
+
+    @property
+    def gap(self) -> float:
+        return max(outcome.gap for outcome in self.outcomes)
+
+    @property
+    def status(self) -> str:
+        short = [outcome for outcome in self.outcomes if outcome.status != "optimal"]
+        if not short:
+            return "optimal"
+        worst = max(short, key=lambda outcome: outcome.gap)
+        if len(self.outcomes) == 1:
+            return worst.status
+        share = f"{len(short):,} of {len(self.outcomes):,} pairs of classes"
+        return f"fell short for {share}. The worst, {worst.classes}, {worst.status}"
+
+    def to_dict(self) -> dict[str, Any]:
+        total = {"objective": self.objective, "gap": self.gap, "support_size": len(self.support)}
+        return {
+            "format": 1,
+            "instance": self.problem,
+            "status": self.status,
+            **strict_json(total),
+            "fits": [strict_json(outcome._asdict()) for outcome in self.outcomes],
+        }
+
+
+def train(
+    X: Any,
+    y: Any,
+    problem: dict[str, Any],
+    *,
+    rtol: float,
+    memory_mb: float,
+    max_seconds: float | None,
+    progress: Progress = silent,
+) -> Training:
+    """`problem` holds the keywords of Instance. Every pair of classes has the same C."""
+    X = checked.points(X)
+    classes, codes = None, None
+    if not resolve_loss(problem["loss"]).regression:
+        classes, codes = checked.labels(y, X.shape[0])
+        _refuse_many_classes(len(classes), len(codes))
+    # Built once on all the rows, so that bad input is refused at once and by its own row number.
+    whole = Instance(X, y if codes is None else codes > 0, **problem)
+    seconds = None if max_seconds is None else checked.positive(max_seconds, "max_seconds")
+
+    started = time.monotonic()
+    parts: list[Part] = []
+    outcomes = []
+    for pair, rows, instance in _problems(whole, classes, codes):
+        heading = "" if instance is whole else f"classes {pair}: "
+        progress(f"{heading}fitting {instance.n:,} rows")
+        if seconds is not None and parts:
+            max_seconds = max(seconds - (time.monotonic() - started), LAST_SECONDS)
+        solution = quiet_fit(
+            instance,
+            rtol,
+            memory_mb=memory_mb,
+            max_seconds=max_seconds,
+            progress=prefixed(heading, progress),
+        )
+        assert solution.gap is not None
+        parts.append((rows, solution.c, solution.w, solution.b))
+        outcomes.append(Outcome(pair, solution.objective, solution.gap, solution.status))
+
+    names = None if classes is None else [str(label) for label in classes.tolist()]
+    model = assemble(whole.X, whole.kernel, classes, parts)
+    described = whole.describe() | {"classes": names}
+    return Training(model, described, outcomes, coefficient_matrix(whole.n, parts))
+
+
+def _problems(
+    whole: Instance, classes: NDArray[Any] | None, codes: Indices | None
+) -> Iterator[tuple[list[Any] | None, Indices, Instance]]:
+    if classes is None or codes is None or len(classes) == 2:
+        yield None if classes is None else classes.tolist(), np.arange(whole.n), whole
+        return
+    for pair in combinations(range(len(classes)), 2):
+        rows = np.flatnonzero(np.isin(codes, pair))
+        X = whole.X[np.ix_(rows, rows)] if isinstance(whole.kernel, Precomputed) else whole.X[rows]
+        instance = Instance(
+            X,
+            codes[rows],
+            whole.kernel,
+            whole.C,
+            intercept=whole.intercept,
+            weights=whole.weights[rows],
+            loss=whole.loss,
+        )
+        yield classes[list(pair)].tolist(), rows, instance
+
+
+def _refuse_many_classes(k: int, n: int) -> None:
+    if k > max(FEW_CLASSES, n / FEW_ROWS_PER_CLASS):
+        raise InputError(
+            f"y has {k:,} different values in {n:,} rows, which looks like a real target, not "
+            "classes. Use a regression loss such as 'square'."
+        )
+    if k > MAX_CLASSES:
+        raise InputError(
+            f"y has {k:,} classes, and the limit is {MAX_CLASSES}, since each pair is fitted on "
+            "its own. If the target is real, use a regression loss such as 'square'."
+        )
