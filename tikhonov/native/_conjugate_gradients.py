@@ -24,8 +24,8 @@ PATIENCE = 60
 FORCING = 1e-2
 # Past this, a new Newton step is the better use of products.
 MAX_PRODUCTS = 500
-# Rows whose kernel functions make the preconditioner: more than most kernels have large modes.
-LANDMARKS = 600
+# The preconditioner's first rank. It doubles whenever a direction takes more products than this.
+FIRST_RANK, MAX_RANK, FEW_PRODUCTS = 200, 3_200, 25
 # b is damped as if it had a kernel of this many times K's size, which is to say hardly.
 INTERCEPT_FREEDOM = 1e3
 # The proximal step σ, in units of 1/Kᵢᵢ: where it starts, how it grows and where it stays.
@@ -35,7 +35,7 @@ FIRST_SIGMA, SIGMA_GROWTH, LAST_SIGMA = 3.0, 3.0, 1e7
 def newton_cg(dual: Dual, gram: Gram, c: Array) -> Iterator[Point]:
     """The points of the method, from a feasible c, until it can do no better."""
     unit = 1 / (float(gram.diagonal.mean()) or 1.0)
-    L = _low_rank_factor(gram)
+    rank = 0 if isinstance(gram, LinearGram) else FIRST_RANK  # XXᵀv costs less than Lᵀv would
     f, b, sigma = gram.times(c)[0], 0.0, FIRST_SIGMA * unit
     is_smooth = dual.loss.quadratic is None
     if not is_smooth:
@@ -46,7 +46,8 @@ def newton_cg(dual: Dual, gram: Gram, c: Array) -> Iterator[Point]:
         response = smooth_response(dual) if is_smooth else _proximal(dual.qp, centre, sigma)
         target, weights = response(f + b)
         beta = dual.intercept * INTERCEPT_FREEDOM * (1 / unit + 1 / (weights.sum() or unit))
-        dc, decrement = _direction(gram, L, beta, weights, target - c, target.sum())
+        dc, decrement, products = _direction(gram, rank, beta, weights, target - c, target.sum())
+        rank = min(2 * rank, MAX_RANK) if products > FEW_PRODUCTS else rank
         df, db = gram.times(dc)[0], beta * float((c + dc).sum())
 
         candidate = dual.feasible(np.where(weights > 0, c + dc, target))
@@ -77,19 +78,19 @@ def _proximal(qp: BoxQP, centre: Array, sigma: float) -> Response:
 
 
 def _direction(
-    gram: Gram, L: Array, beta: float, weights: Array, r: Array, total: float
-) -> tuple[Array, float]:
-    """Newton's dc = r − W(df + db), and its squared length in the Hessian's norm.
+    gram: Gram, rank: int, beta: float, weights: Array, r: Array, total: float
+) -> tuple[Array, float, int]:
+    """Newton's dc = r − W(df + db), its squared length in the Hessian's norm, and the products used.
 
     With h² = W on the rows where that is not zero, dc = r − h∘v and (I + h(K + β)h) v = h(Kr +
     β total). Every iterate of conjugate gradients on this system gives a descent direction.
     """
     Kr, rows = gram.times(r)[0], np.flatnonzero(weights)
     h, K = np.sqrt(weights[rows]), gram.restricted(rows)
-    precondition = _preconditioner(gram, L, beta, rows, h)
+    precondition = _preconditioner(gram, rank, beta, rows, h)
     right, longest = h * (Kr[rows] + beta * total), float(r @ Kr + beta * total**2)
     v, residual, search, previous = np.zeros(len(rows)), right, np.zeros(len(rows)), 1.0
-    for _ in range(MAX_PRODUCTS):
+    for products in range(MAX_PRODUCTS):  # noqa: B007
         if residual @ residual <= FORCING * max(longest - right @ v, UNIT_ROUNDOFF * longest):
             break
         gram.machine.watch_the_clock()
@@ -102,26 +103,31 @@ def _direction(
         v, residual = v + step * search, residual - step * image
     dc = r.copy()
     dc[rows] -= h * v
-    return dc, longest - float(right @ v)
+    return dc, longest - float(right @ v), products
 
 
-def _low_rank_factor(gram: Gram) -> Array:
-    """Nyström's L, with LLᵀ ≤ K. A linear kernel's products cost less than using one would."""
-    count = min(LANDMARKS, gram.n, gram.machine.entries // (4 * gram.n))
-    if isinstance(gram, LinearGram) or not count:
-        return np.zeros((gram.n, 0))
-    landmarks = np.random.default_rng(0).choice(gram.n, count, replace=False)
-    columns = gram.block(np.arange(gram.n), landmarks)
-    values, vectors = linalg.eigh(columns[landmarks])
-    kept = values > UNIT_ROUNDOFF**0.75 * values[-1]
-    return np.asarray(columns @ (vectors[:, kept] / np.sqrt(values[kept])))
+def _low_rank_factor(gram: Gram, rank: int, rows: Indices, h: Array) -> Array:
+    """Nyström's L, with LLᵀ ≤ K on `rows`, from a sample of them that favours the heavy ones."""
+    rank = min(rank, len(rows), gram.machine.entries // (8 * len(rows) + 1))
+    if not rank:
+        return np.zeros((len(rows), 0))
+    luck = np.random.default_rng(0).exponential(size=len(rows))
+    landmarks = rows[np.argsort(luck / (h**2 * gram.diagonal[rows]))[:rank]]
+    factor, order, rank, _ = linalg.lapack.dpstrf(gram.block(landmarks, landmarks), lower=True)
+    if not rank:
+        return np.zeros((len(rows), 0))
+    columns = gram.block(rows, landmarks[order[:rank] - 1])
+    Lt = linalg.solve_triangular(factor[:rank, :rank], columns.T, lower=True, check_finite=False)
+    return np.asarray(Lt.T)
 
 
 def _preconditioner(
-    gram: Gram, L: Array, beta: float, rows: Indices, h: Array
+    gram: Gram, rank: int, beta: float, rows: Indices, h: Array
 ) -> Callable[[Array], Array]:
     """The inverse of I + h(LLᵀ + β + the rest of K's diagonal)h, by Woodbury's identity."""
-    B = np.column_stack([L[rows], np.full(len(rows), math.sqrt(beta))])
+    B = np.column_stack(
+        [_low_rank_factor(gram, rank, rows, h), np.full(len(rows), math.sqrt(beta))]
+    )
     rest = np.maximum(gram.diagonal[rows] + beta - np.einsum("ij,ij->i", B, B), 0)
     scale = 1 / np.sqrt(1 + h**2 * rest)
     B *= (h * scale)[:, None]

@@ -131,6 +131,13 @@ class Dual:
         return np.clip(c - excess * (room / room.sum()), self.lower, self.upper)
 
 
+def derivatives(loss: Loss, t: Array) -> tuple[Array, Array]:
+    """φ′(t) and φ″(t) of a loss that is not quadratic."""
+    both = loss.derivatives(t, _numpy_atoms)
+    assert both is not None
+    return both
+
+
 def _require_a_usable_loss(loss: Loss) -> None:
     least, greatest = loss.slopes
     if loss.quadratic is not None:

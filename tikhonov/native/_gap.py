@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tikhonov.model import _numpy_atoms
+from tikhonov.model import Loss, _numpy_atoms
 from tikhonov.model._types import UNIT_ROUNDOFF, Array, Matrix
-from tikhonov.native._dual import Dual
+from tikhonov.native._dual import Dual, derivatives
 
 # A computed sum is taken to be off by this share of the sum of its terms' sizes. The worst case
 # grows with the number of terms, but it needs every rounding to fall the same way.
 SUM_ERROR = 4 * UNIT_ROUNDOFF
+
+# Added to a step in t, relatively, so that φ′ changes over it by more than its own rounding.
+LEAST_STEP = 1e-8
 
 
 class Point(NamedTuple):
@@ -32,13 +35,13 @@ class Point(NamedTuple):
 
     @property
     def is_at_rounding_floor(self) -> bool:
-        return math.isfinite(self.gap) and self.rounding >= self.gap / 4
+        return self.rounding >= self.gap / 4
 
 
 def kernel_point(dual: Dual, c: Array, b: float, f: Array, error: Array) -> Point:
     """The function Σ cⱼ K(·, xⱼ) + b, given f = Kc to within `error`."""
     # The objective is computed from f too, so it inherits the error.
-    return _point(dual, c, b, f, None, error, float(c @ f), 0.0, float(np.abs(c) @ error))
+    return _point(dual, c, b, f, None, error, float(c @ f), 0.0, float(np.abs(c) @ error) / 2)
 
 
 def feature_point(dual: Dual, Phi: Matrix, c: Array, b: float, w: Array) -> Point:
@@ -67,21 +70,31 @@ def _point(
     t, s = dual.argument(f + b), dual.slopes(c)
     value, conjugate = loss.value(t, _numpy_atoms), loss.conjugate(s, _numpy_atoms)
     objective = float(costs @ value) + squared_norm / 2
-    gap = float(costs @ np.abs(value + conjugate - s * t)) + distance
+    brackets = np.abs(value + conjugate - s * t)
+    if loss.quadratic is None:  # a conjugate such as the entropy rounds 1 + s
+        brackets = np.fmin(brackets + np.minimum(np.abs(s), UNIT_ROUNDOFF), _by_slopes(loss, t, s))
+    gap = float(costs @ brackets) + distance
 
     # A bracket is convex in t, so over the t that rounding allows it is greatest at an end.
     error = error + np.minimum(UNIT_ROUNDOFF * np.abs(f + b), np.abs(f))
     below, above = (loss.value(t + e, _numpy_atoms) - value - s * e for e in (-error, error))
     allowance += float(costs @ np.maximum(np.maximum(below, above), 0))
     allowance += SUM_ERROR * (abs(objective) + float(np.abs(c) @ (np.abs(t) + abs(b))))
-    allowance += abs(b * float(c.sum()))
-    if loss.quadratic is None:  # a conjugate such as the entropy rounds 1 + s
-        allowance += float(costs @ np.minimum(np.abs(s), UNIT_ROUNDOFF))
+    allowance += 2 * abs(b * float(c.sum()))  # once in G, and once as c is not quite feasible
 
-    total = gap + allowance
+    total = float(gap + allowance)
     if total == 0:
         return Point(c, b, f, w, objective, 0.0, 0.0)
     if not objective > total:  # no positive lower bound yet, or an overflow
-        return Point(c, b, f, w, objective, math.inf, 0.0)
+        return Point(c, b, f, w, objective, math.inf, math.inf if allowance > gap else 0.0)
     lower = objective - total
-    return Point(c, b, f, w, objective, total / lower, allowance / lower)
+    return Point(c, b, f, w, objective, total / lower, float(allowance / lower))
+
+
+def _by_slopes(loss: Loss, t: Array, s: Array) -> Array:
+    """A bound on the brackets that does not cancel: |s − φ′(t)| |h|, if φ′ reaches s by t + h."""
+    slope, curvature = derivatives(loss, t)
+    miss = s - slope
+    h = 2 * miss / curvature + np.sign(miss) * LEAST_STEP * (1 + np.abs(t))
+    reached = np.sign(miss) * (derivatives(loss, t + h)[0] - s) >= 0
+    return np.where(reached, miss * h, np.inf)

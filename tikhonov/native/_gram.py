@@ -29,6 +29,8 @@ MAX_COMPILED_COLUMNS = 200
 MAX_CANCELLATION = 1e3
 # Sparse X with a greater share of nonzeros than this is faster dense.
 DENSE_SHARE = 0.05
+# A factor of this order takes a second or two, and Ctrl-C cannot interrupt it.
+MAX_BLOCK_ROWS = 6_000
 
 Entries = Callable[[Indices, Indices], Array]
 
@@ -72,6 +74,8 @@ class Gram:
 
     def restricted(self, rows: Indices) -> Callable[[Array], Array]:
         """The map v ↦ K[rows, rows] @ v."""
+        if 2 * len(rows) ** 2 <= self.machine.entries and 0 < len(rows) <= MAX_BLOCK_ROWS:
+            return self.block(rows, rows).dot
         return lambda v: self.product(rows, v)[0][rows]
 
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from tikhonov.model import _numpy_atoms
 from tikhonov.model._types import UNIT_ROUNDOFF, Array
-from tikhonov.native._dual import Dual
+from tikhonov.native._dual import Dual, derivatives
 from tikhonov.native._machine import Machine
 from tikhonov.native._normal_equations import Design, normal_factor, solve
 
@@ -23,9 +22,8 @@ Response = Callable[[Array], tuple[Array, Array]]
 
 def smooth_response(dual: Dual) -> Response:
     def response(f: Array) -> tuple[Array, Array]:
-        derivatives = dual.loss.derivatives(dual.argument(f), _numpy_atoms)
-        assert derivatives is not None
-        return -dual.sign * dual.costs * derivatives[0], dual.costs * derivatives[1]
+        slope, curvature = derivatives(dual.loss, dual.argument(f))
+        return -dual.sign * dual.costs * slope, dual.costs * curvature
 
     return response
 

@@ -15,8 +15,9 @@ from tikhonov.native._dual import BoxQP, Mask
 from tikhonov.native._interior_point import Iterate, interior_points
 from tikhonov.native._machine import Machine
 
-# Screening pays when it keeps less than this share of the rows.
-MAX_SHARE = 0.3
+# Screening solves three or four problems. It pays when each has less than this share of the rows,
+# and is given up when one has more than that.
+FIRST_SHARE, MAX_SHARE = 0.15, 0.4
 # On fewer rows than this, a step's time is Python's, not the arithmetic's.
 LEAST_ROWS = 2_000
 # The sample's own error is far greater than this gap.
@@ -31,7 +32,7 @@ def screened_points(qp: BoxQP, A: Array, E: Array, machine: Machine) -> Iterator
     n, columns = A.shape
     # A sample of m rows places f to √(columns/m), and that share of the n rows is in doubt.
     count = max(LEAST_ROWS, round(columns ** (1 / 3) * n ** (2 / 3)))
-    if count < MAX_SHARE * n and not qp.d.any():
+    if count < FIRST_SHARE * n and not qp.d.any():
         yield from _near_the_kinks(qp, A, E, machine, count)
     yield from interior_points(qp, A, E, machine)
 
@@ -48,6 +49,7 @@ def _near_the_kinks(
         return
     g = qp.p - A @ settled.x
     fixed, distance = _sides(qp, g), np.abs(np.abs(g) - qp.kink)
+    yield Iterate(settled.x, fixed, np.inf, fixed, np.zeros(n))  # in case time runs out
     kept = np.zeros(n, dtype=bool)
     for _ in range(MAX_ROUNDS):
         kept |= distance <= np.partition(distance, count)[count]

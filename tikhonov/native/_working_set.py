@@ -8,13 +8,11 @@ import numpy as np
 from tikhonov.model._types import UNIT_ROUNDOFF, Array, Indices
 from tikhonov.native._dual import BoxQP, Dual, Mask
 from tikhonov.native._gap import Point, kernel_point
-from tikhonov.native._gram import Gram
+from tikhonov.native._gram import MAX_BLOCK_ROWS, Gram
 from tikhonov.native._subproblem import improve
 
 # Rows that a working set takes besides the free ones. Its block of K then stays in the cache.
 NEW_ROWS = 512
-# A factor of this order takes a second or two, and Ctrl-C cannot interrupt it.
-MAX_ROWS = 6_000
 # While rows outside the set still want to move, it is solved to this share of their wish.
 SHARE_OF_OUTSIDE = 0.1
 # Sweeps, each of as many rows as the data has, that may pass without the gap being halved.
@@ -27,7 +25,7 @@ def working_sets(
     """The points of the method, from a feasible c. Returns c if too many cᵢ are free to fit."""
     qp, random = dual.qp, np.random.default_rng(0)
     # Held at once: the block of K, the free part of it, that part's factor, and some vectors.
-    most = min(math.isqrt(gram.machine.entries // 4), MAX_ROWS)
+    most = min(math.isqrt(gram.machine.entries // 4), MAX_BLOCK_ROWS)
     f, error = gram.times(c)
     halved, refreshed, sweeps = math.inf, math.inf, 0.0
     while sweeps < PATIENCE:
@@ -41,7 +39,7 @@ def working_sets(
         rise, fall = qp.gains(c, g - b)
         violation = np.maximum(rise, fall)
         noise = error / 2 + 2 * UNIT_ROUNDOFF * (np.abs(qp.p) + abs(b))
-        if (violation <= noise).all():
+        if (violation <= noise).all() or (point.is_at_rounding_floor and point.rounding > rtol / 2):
             # Updates pile up rounding. Start afresh from c for as long as that helps.
             if not point.gap < refreshed / 2:
                 break
