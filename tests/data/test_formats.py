@@ -60,7 +60,8 @@ SHEET = [["a", "b", "c", "y"], *([*row, label] for row, label in zip(X, Y, stric
 
 SAME = {
     "LIBSVM": LIBSVM,
-    "LIBSVM with comments and tabs": "# top\n1 1:1.5\t3:-2 # a: b\n\n-1 2:0\n1.0 2:3e-7  3:4 ",
+    "LIBSVM with comments and tabs": "# top\n" * 600
+    + "1 1:1.5\t3:-2 # a: b\n\n-1 2:0\n1.0 2:3e-7  3:4 ",
     "LIBSVM with qid": "1 qid:1 1:1.5 3:-2\n-1 qid:1\n1 qid:2 2:3e-7 3:4\n",
     "LIBSVM from 0": "1 0:1.5 2:-2\n-1\n1 1:3e-7 2:4\n",
     "LIBSVM out of order": "1 3:-2 1:1.5\r\n-1\r\n1 3:4 2:3e-7\r\n",

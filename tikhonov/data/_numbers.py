@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from tikhonov.data._request import DecimalMark, quoted
 
@@ -28,6 +29,10 @@ def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_PLAIN = re.compile(r"[-+.0-9eE ]*")
+
+# So many cells with a mark in them are enough to tell which mark is for decimals.
+WITNESSES = 5_000
 
 
 def number(cell: str, mark: DecimalMark) -> float | None:
@@ -40,6 +45,17 @@ def number(cell: str, mark: DecimalMark) -> float | None:
     text = match[0].replace(match["thousands"], "") if match["thousands"] else match[0]
     value = float(text.replace(",", "."))
     return value if math.isfinite(value) else None
+
+
+def plain_numbers(cells: list[str], mark: DecimalMark) -> list[float] | None:
+    """What `number` gives for each cell, several times faster; None unless they are all plain."""
+    if mark != "." or not _PLAIN.fullmatch("".join(cells)):
+        return None
+    try:
+        values = list(map(float, cells))
+    except ValueError:
+        return None
+    return values if math.isfinite(sum(values)) else None
 
 
 def is_number(cell: str) -> bool:
@@ -61,10 +77,10 @@ def has_two_readings(cell: str) -> bool:
 def evident_mark(cells: Iterable[str]) -> DecimalMark | None:
     """The decimal mark of most cells that can be read in one way only; None if there are none."""
     points = commas = 0
-    for cell in cells:
-        if not isinstance(cell, Stored):
-            point, comma = bool(_match(cell, ".")), bool(_match(cell, ","))
-            points, commas = points + (point > comma), commas + (comma > point)
+    marked = (c for c in cells if ("." in c or "," in c) and not isinstance(c, Stored))
+    for cell in islice(marked, WITNESSES):
+        point, comma = bool(_match(cell, ".")), bool(_match(cell, ","))
+        points, commas = points + (point > comma), commas + (comma > point)
     return None if points == commas == 0 else "." if points >= commas else ","
 
 

@@ -19,6 +19,7 @@ from tikhonov.data._numbers import (
     is_missing,
     is_number,
     number,
+    plain_numbers,
     why_not_a_number,
 )
 from tikhonov.data._request import DecimalMark, Request, quoted
@@ -32,7 +33,9 @@ def take_head(rows: Iterator[Row]) -> list[Row]:
     head: list[Row] = []
     characters = 0
     for row in rows:
-        if row.filled:
+        if head and head[-1].cell(0).startswith("# ") and row.cell(0).startswith("# "):
+            head[-1] = row  # a long comment must not fill the head
+        elif row.filled:
             head.append(row)
             characters += sum(map(len, row.cells)) + len(row.cells)
             if head_is_full(len(head), characters):
@@ -66,11 +69,8 @@ class Table:
             if not "".join(row.cells).strip():
                 continue
             cells = self._cells(row)
-            numbers = [number(cells[j], self.mark) for j in self.numeric]
-            values.extend(
-                self._other_value(row, j) if value is None else value
-                for j, value in zip(self.numeric, numbers, strict=True)
-            )
+            numbers = plain_numbers([cells[j] for j in self.numeric], self.mark)
+            values.extend(numbers or [self._value(row, j) for j in self.numeric])
             if self.class_column is not None:
                 labels.append(cells[self.class_column])
             lines.append(row.line)
@@ -141,9 +141,11 @@ class Table:
             )
         return cells
 
-    def _other_value(self, row: Row, j: int) -> float:
+    def _value(self, row: Row, j: int) -> float:
+        if (value := number(row.cells[j], self.mark)) is not None:
+            return value
         truth = TRUTH.get(row.cell(j).lower())
-        if truth is None or any(is_number(other.cell(j)) for other in self.layout.body[:20]):
+        if truth is None or self.layout.body[0].cell(j).lower() not in TRUTH:
             raise self._not_a_number(row, j)
         self.request.note("true and false are read as 1 and 0.")
         return truth

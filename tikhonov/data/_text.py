@@ -119,6 +119,8 @@ def _head(stream: IO[str]) -> list[str]:
     head: list[str] = []
     characters = 0
     for line in filter(str.strip, stream):
+        if head and line.startswith("# "):
+            continue  # a long comment must not fill the head
         head.append(line)
         characters += len(line)
         if head_is_full(len(head), characters):
