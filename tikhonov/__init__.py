@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from tikhonov._errors import InputError as InputError
     from tikhonov._errors import SolverError as SolverError
+    from tikhonov.audit import audit as audit
     from tikhonov.audit import check_formulation as check_formulation
     from tikhonov.estimators import Model as Model
     from tikhonov.estimators import TikhonovClassifier as TikhonovClassifier
@@ -27,8 +28,16 @@ if TYPE_CHECKING:
     from tikhonov.native import path as path
     from tikhonov.proof import certify as certify
     from tikhonov.proof import reference as reference
+    from tikhonov.verification import Report as Report
+    from tikhonov.verification import VerificationError as VerificationError
+    from tikhonov.verification import check_kkt as check_kkt
+    from tikhonov.verification import verify as verify
 
 _HOMES = {
+    "Report": "verification",
+    "VerificationError": "verification",
+    "check_kkt": "verification",
+    "verify": "verification",
     "InputError": "_errors",
     "Instance": "model",
     "Linear": "model",
@@ -41,6 +50,7 @@ _HOMES = {
     "TikhonovClassifier": "estimators",
     "TikhonovRegressor": "estimators",
     "SolverError": "_errors",
+    "audit": "audit",
     "check_formulation": "audit",
     "certify": "proof",
     "fit": "native",

@@ -1,0 +1,55 @@
+"""The user's data, checked, and its labels as positions among the model's classes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tikhonov._errors import InputError
+from tikhonov.audit._fitted._claim import OtherData
+from tikhonov.model import _validation as checked
+from tikhonov.model._types import Array, Indices, Matrix
+
+
+@dataclass(frozen=True)
+class Data:
+    X: Matrix
+    y: Any  # as given: only the model knows whether these are labels or targets
+    weights: Array
+
+    @classmethod
+    def checked(cls, X: Any, y: Any, sample_weight: Any) -> "Data":
+        X = checked.points(X)
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(X.shape[0], sample_weight)
+        return cls(X, y, checked.sample_weights(sample_weight, X.shape[0]))
+
+    @property
+    def n(self) -> int:
+        return int(self.X.shape[0])
+
+    @property
+    def targets(self) -> Array:
+        return checked.vector(self.y, "y", self.n)
+
+    def positions(self, classes: NDArray[Any]) -> Indices:
+        """Where each row's label stands in `classes`."""
+        labels, codes = checked.labels(self.y, self.n)
+        known = {label: position for position, label in enumerate(classes.tolist())}
+        for code, label in enumerate(labels.tolist()):
+            if label not in known:
+                raise InputError(
+                    f"y, row {np.argmax(codes == code)}: the model has no class {label!r}. Its "
+                    f"classes are {', '.join(map(repr, known))}: label the rows as for the fit."
+                )
+        positions = np.array([known[label] for label in labels.tolist()], dtype=np.intp)[codes]
+        for label, position in known.items():
+            if not (positions == position).any():
+                raise OtherData(f"it knows the class {label!r}, which no row has")
+            if not self.weights[positions == position].any():
+                raise InputError(
+                    f"every row of class {label!r} has weight zero, so the solver never saw that "
+                    "class. Remove its rows and fit again."
+                )
+        return positions

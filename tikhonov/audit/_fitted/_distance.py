@@ -1,0 +1,103 @@
+"""How far a model is from the optimum: its own objective against a proven bracket."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from tikhonov.audit._fitted._claim import Claim
+from tikhonov.model import Instance, Solution, _numpy_atoms
+from tikhonov.model._accurate import from_coefficients, from_weights
+from tikhonov.model._types import UNIT_ROUNDOFF, Array, Progress
+from tikhonov.native import fit
+from tikhonov.proof import Bounds, certify, reference
+
+# The bracket is made this much narrower than the distance that decides the verdict.
+SHARPNESS = 1e-3
+
+# Up to this size, a bracket that binary64 leaves too wide is narrowed in extended precision.
+REFERENCE_ROWS = 1_000
+
+# Of the objective's last few operations; the sum of its terms is exact.
+SUM_ROUNDOFFS = 8
+
+
+@dataclass(frozen=True)
+class Optimum:
+    lower: Fraction
+    upper: Fraction
+    assumptions: tuple[str, ...]
+    solution: Solution
+
+
+@dataclass(frozen=True)
+class Measured:
+    f: Array  # f(xᵢ) + b
+    objective: float
+    error: float  # of the objective
+    optimum: Optimum
+
+    @property
+    def excess(self) -> tuple[float, float]:
+        """Bounds on P − P*."""
+        objective, error = Fraction(self.objective), Fraction(self.error)
+        least = max(objective - error - self.optimum.upper, 0)
+        return float(least), float(objective + error - self.optimum.lower)
+
+    @property
+    def distance(self) -> tuple[float, float]:
+        """Bounds on (P − P*)/P*."""
+        least, most = self.excess
+        return _ratio(least, self.optimum.upper), _ratio(most, self.optimum.lower)
+
+
+def measure(claim: Claim, rtol: float, progress: Progress) -> Measured:
+    instance = claim.instance
+    if claim.c is None:
+        assert claim.w is not None
+        function, norm_error = from_weights(instance.X, claim.w), 0.0
+    else:
+        function = from_coefficients(instance, claim.c)
+        norm_error = float(np.abs(claim.c) @ function.floor)
+    f = function.values + claim.b
+    offset, sign = instance.loss.frame(instance.y)
+    t = offset + sign * f
+    reach = function.floor + 2 * UNIT_ROUNDOFF * (np.abs(f) + np.abs(t))
+
+    def total_loss(*arguments: Array) -> float:
+        values = np.max([instance.loss.value(a, _numpy_atoms) for a in arguments], axis=0)
+        return math.fsum(instance.costs * values)
+
+    objective = total_loss(t) + function.squared_norm / 2
+    # A convex loss rises on one side by at least as much as it falls on the other.
+    error = total_loss(t - reach, t + reach) - total_loss(t) + norm_error / 2
+    error += SUM_ROUNDOFFS * UNIT_ROUNDOFF * abs(objective)
+    return Measured(f, objective, error, proven_optimum(instance, rtol, progress, start=claim.c))
+
+
+def proven_optimum(
+    instance: Instance, rtol: float, progress: Progress, start: Array | None = None
+) -> Optimum:
+    width = SHARPNESS * rtol
+    with warnings.catch_warnings(action="ignore"):  # if it stops short, the bracket shows it
+        solution = fit(instance, width, start=start, progress=progress)
+    best = _optimum(
+        certify(instance, c=solution.c, b=solution.b, w=solution.w, progress=progress), solution
+    )
+    if best.upper - best.lower > 10 * width * best.lower and instance.n <= REFERENCE_ROWS:
+        exact = reference(instance, math.ceil(-math.log10(width)), progress=progress)
+        if exact.upper - exact.lower < best.upper - best.lower:
+            return _optimum(exact, exact.solution)
+    return best
+
+
+def _optimum(proof: Bounds, solution: Solution) -> Optimum:
+    return Optimum(max(proof.lower, Fraction(0)), proof.upper, proof.assumptions, solution)
+
+
+def _ratio(excess: float, optimum: Fraction) -> float:
+    if excess <= 0:
+        return 0.0
+    return excess / float(optimum) if float(optimum) else math.inf

@@ -1,0 +1,198 @@
+"""The verdict on one claim."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tikhonov.audit._fitted._checks import Cause, Outcome, bounded_check
+from tikhonov.audit._fitted._claim import (
+    Claim,
+    GradientNorm,
+    KktViolation,
+    Reading,
+    StoppingRule,
+    SweepViolation,
+)
+from tikhonov.audit._fitted._distance import Measured, measure
+from tikhonov.audit._fitted._kernel_tests import kkt_test, own_outputs
+from tikhonov.audit._fitted._linear_tests import gradient_test, sweep_test
+from tikhonov.audit._fitted._unstored import closest_C
+from tikhonov.model._types import Progress
+from tikhonov.verification import Check, Status, check_kkt
+
+# A model this near to the optimum is right, however its solver ended: it is `verify`'s default.
+RIGHT = 1e-6
+
+# The solver's rounding excuses a missed tolerance, but not a model that is further off than this.
+GROSS = 1e-2
+
+DISTANCE = "distance from the optimum"
+
+# The C that fits a model best is found to three digits, which can leave the model this far off.
+NEAR_SOME_C = 1e-4
+
+SHORTFALLS = {
+    Cause.STOPPED_EARLY: "reached its iteration limit",
+    Cause.ROUNDING: "missed its tolerance by what its own rounding explains",
+    Cause.OTHER_PROBLEM: "did not show that it met its tolerance",
+}
+
+
+@dataclass(frozen=True)
+class Judged:
+    claim: Claim
+    measured: Measured
+    checks: tuple[Check, ...]
+    cause: Cause | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        statuses = {check.status for check in self.checks}
+        return next(s for s in (Status.FAIL, Status.INCONCLUSIVE, Status.PASS) if s in statuses)
+
+
+def judge(claim: Claim, reading: Reading, rtol: float | None, progress: Progress) -> Judged:
+    judged = _judge(claim, reading, rtol, progress)
+    if judged.status == Status.FAIL and reading.assumed_C:
+        judged = _unless_another_C_fits(judged, reading, rtol, progress)
+    if judged.status == Status.FAIL and judged.cause != Cause.PREDICTIONS:
+        broken = _broken_conditions(claim, judged.measured, rtol or RIGHT)
+        judged = replace(judged, checks=(*judged.checks, *broken))
+    checks = tuple(
+        replace(
+            check,
+            formulation=claim.name or None,
+            solver=None,
+            rows=tuple(claim.rows[list(check.rows)].tolist()),
+        )
+        for check in judged.checks
+    )
+    return replace(judged, checks=checks)
+
+
+def _judge(claim: Claim, reading: Reading, rtol: float | None, progress: Progress) -> Judged:
+    measured = measure(claim, min(rtol or RIGHT, RIGHT), progress)
+    judged = _accuracy(claim, measured, reading, rtol)
+    for check in own_outputs(claim, measured):
+        if check.status == Status.FAIL:
+            detail = (
+                "The model does not predict with the coefficients that it shows for these rows: it "
+                "was altered, it was fitted to other data, or its file's eight digits are too few "
+                "for them."
+            )
+            checks = (*judged.checks, replace(check, detail=detail))
+            return replace(judged, checks=checks, cause=judged.cause or Cause.PREDICTIONS)
+        judged = replace(judged, checks=(*judged.checks, check))
+    return judged
+
+
+def _accuracy(claim: Claim, measured: Measured, reading: Reading, rtol: float | None) -> Judged:
+    """By the model's own tolerance; by its distance if it missed that, or if rtol is given."""
+    outcome = _own_tolerance(claim, measured)
+    # Coordinate descent's test cannot be made again in full, so its own word of failure stands.
+    gave_up = claim.stopped_at is not None and isinstance(claim.rules[0], SweepViolation)
+    met = outcome.met and not gave_up
+    if met and rtol is None:
+        return Judged(claim, measured, tuple(outcome.checks))
+
+    cause = _cause(claim, outcome, met)
+    limit = rtol or (GROSS if cause == Cause.ROUNDING else RIGHT)
+    distance = bounded_check(DISTANCE, "(P − P*)/P*", measured.distance, limit)
+    if distance.status == Status.PASS and met:
+        return Judged(claim, measured, (*outcome.checks, distance))
+    if distance.status == Status.PASS:
+        note = (
+            f"{reading.solver} {SHORTFALLS[cause]}, so the model is judged by its distance alone."
+        )
+        return Judged(claim, measured, (distance,), notes=(note,))
+
+    missed = [check for check in outcome.checks if check.status == Status.FAIL]
+    evidence = []
+    if distance.status == Status.FAIL and (rtol or missed or gave_up):
+        evidence = [distance, *missed]
+    elif rtol is None and cause != Cause.ROUNDING:
+        evidence = missed  # beyond both tolerance and rounding, whatever the distance
+    if evidence:
+        first = replace(evidence[0], detail=_explanation(cause, claim, reading))
+        return Judged(claim, measured, (first, *evidence[1:]), cause)
+    if distance.status == Status.FAIL and outcome.checks[0].detail:
+        return Judged(claim, measured, tuple(outcome.checks), Cause.TOLERANCE)
+    least, most = measured.distance
+    detail = (
+        f"The model is between {least:.2g} and {most:.2g} above the optimum, relatively, and "
+        "binary64 cannot narrow that on these data. Standardize them, lower C, or widen rtol."
+    )
+    undecided = replace(distance, status=Status.INCONCLUSIVE, detail=detail)
+    return Judged(claim, measured, (undecided,), Cause.ROUNDING)
+
+
+def _own_tolerance(claim: Claim, measured: Measured) -> Outcome:
+    """The outcome of the first rule that the model meets, or else of its solver's first rule."""
+
+    def test(rule: StoppingRule) -> Outcome:
+        if isinstance(rule, KktViolation):
+            return kkt_test(rule, claim, measured)
+        if isinstance(rule, GradientNorm):
+            return gradient_test(rule, claim, measured)
+        return sweep_test(rule, claim, measured)
+
+    outcomes = [test(rule) for rule in claim.rules]
+    return next((outcome for outcome in outcomes if outcome.met), outcomes[0])
+
+
+def _cause(claim: Claim, outcome: Outcome, met: bool) -> Cause:
+    if met:
+        return Cause.TOLERANCE
+    if claim.stopped_at is not None:
+        return Cause.STOPPED_EARLY
+    return Cause.ROUNDING if outcome.rounding_explains else Cause.OTHER_PROBLEM
+
+
+def _explanation(cause: Cause, claim: Claim, reading: Reading) -> str:
+    if cause == Cause.TOLERANCE:
+        return "It met its own tolerance, which is too loose for this rtol. Fit with a lower tol."
+    if cause == Cause.STOPPED_EARLY:
+        return (
+            f"The solver stopped early, at its limit of {claim.stopped_at:,} iterations. Raise "
+            "max_iter, or standardize the data."
+        )
+    if cause == Cause.ROUNDING:
+        precision = " to float32" if reading.solver == "LIBSVM" else ""
+        return (
+            f"The solver reports convergence, but its rounding of the kernel values{precision} "
+            "can hide such violations from it. Standardize the data, or regularize more."
+        )
+    return (
+        "It misses its own tolerance on these data: it was fitted to other data or with other "
+        f"settings, or its solver stopped early without a record of it. {reading.advice}"
+    )
+
+
+def _unless_another_C_fits(
+    judged: Judged, reading: Reading, rtol: float | None, progress: Progress
+) -> Judged:
+    """A C that was only assumed refutes nothing, unless the model is wrong for every C."""
+    claim = judged.claim
+    C = closest_C(claim)
+    other = _judge(replace(claim, instance=claim.instance.with_C(C)), reading, rtol, progress)
+    if other.status == Status.FAIL and other.measured.distance[0] > NEAR_SOME_C:
+        return replace(judged, notes=("No other C makes the model optimal for these data either.",))
+    detail = (
+        f"The file does not store C. The model is not optimal for the default, C = "
+        f"{claim.instance.C:g}, but it may be for C near {C:.3g}. Give the C of its training (-C)."
+    )
+    check = replace(judged.checks[0], status=Status.INCONCLUSIVE, detail=detail)
+    return replace(judged, checks=(check,), cause=Cause.UNKNOWN_C)
+
+
+def _broken_conditions(claim: Claim, measured: Measured, rtol: float) -> list[Check]:
+    """An optimal w meets the conditions with any optimal α, so a model without α borrows one."""
+    b = claim.b if claim.instance.intercept else None
+    if claim.c is None:
+        alpha = measured.optimum.solution.alpha
+        report = check_kkt(claim.instance, alpha, w=claim.w, b=b, rtol=rtol)
+    else:
+        alpha = claim.c if claim.instance.loss.regression else claim.instance.y * claim.c
+        report = check_kkt(claim.instance, np.asarray(alpha), b=b, rtol=rtol)
+    return [replace(check, detail="") for check in report.checks if check.status == Status.FAIL]
