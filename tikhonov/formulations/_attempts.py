@@ -121,7 +121,7 @@ class _Search:
         return Scaled(self.standard.program, self.size / self.form.instance.n, wall)
 
     def solve(self, program: ConeProgram, style: solvers.Style) -> Point | None:
-        problem, answer = program.as_problem(conic=self.solver in solvers.CONIC_SOLVERS)
+        problem, answer = program.as_problem(conic=solvers.takes_only_cones(self.solver, style))
         self.status = solvers.run(problem, self.solver, style)
         point: Point | None = answer()
         usable = point is not None and all(np.abs(part).max(initial=0) < 1e100 for part in point)

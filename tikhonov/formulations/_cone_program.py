@@ -119,7 +119,7 @@ class StandardForm:
         A = sparse.csr_array(data["A"])
         A.eliminate_zeros()
         self.program = ConeProgram(
-            P=sparse.csr_array(data["P"] if "P" in data else (size, size)),
+            P=sparse.csr_array(data.get("P", (size, size))),
             q=np.asarray(data["c"], dtype=float),
             A=A,
             b=np.asarray(data["b"], dtype=float),

@@ -2,8 +2,9 @@ import cvxpy as cp
 
 from tikhonov.formulations._fenchel_dual import fenchel_dual
 from tikhonov.formulations._formulation import Formulation
-from tikhonov.formulations._symbols import check_instance, is_hinge, parameter
+from tikhonov.formulations._symbols import check_instance, parameter
 from tikhonov.model import Instance
+from tikhonov.model.losses import is_hinge
 
 FORMULA = "max Σ αᵢ − ½ αᵀQα  subject to  0 ≤ αᵢ ≤ C"
 
@@ -11,7 +12,7 @@ FORMULA = "max Σ αᵢ − ½ αᵀQα  subject to  0 ≤ αᵢ ≤ C"
 def dual(instance: Instance) -> Formulation:
     """The SVM's dual. The multiplier of "upper" is ξ, and that of "balance" is b."""
     check_instance(instance)
-    if not is_hinge(instance):
+    if not is_hinge(instance.loss):
         return fenchel_dual(instance)
 
     C = parameter("C", instance.C)

@@ -1,10 +1,11 @@
 import cvxpy as cp
 
 from tikhonov.formulations._formulation import Formulation
-from tikhonov.formulations._symbols import check_instance, intercept, is_hinge, parameter
+from tikhonov.formulations._symbols import check_instance, intercept, parameter
 from tikhonov.formulations._tikhonov_primal import tikhonov_primal
 from tikhonov.model import Instance
 from tikhonov.model._features import features
+from tikhonov.model.losses import is_hinge
 
 FORMULA = "min (1/n) Σ (1 − yᵢ f(xᵢ))₊ + λ‖f‖²"
 
@@ -12,7 +13,7 @@ FORMULA = "min (1/n) Σ (1 − yᵢ f(xᵢ))₊ + λ‖f‖²"
 def hinge_tikhonov(instance: Instance) -> Formulation:
     """Tikhonov regularization with the hinge loss, over f = ⟨w, Φ(·)⟩, in the λ-form."""
     check_instance(instance)
-    if not is_hinge(instance):
+    if not is_hinge(instance.loss):
         return tikhonov_primal(instance)
 
     y, n, Phi = instance.y, instance.n, features(instance).Phi

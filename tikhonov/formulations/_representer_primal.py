@@ -2,8 +2,9 @@ import cvxpy as cp
 
 from tikhonov.formulations._formulation import Formulation
 from tikhonov.formulations._representer_tikhonov import representer_tikhonov
-from tikhonov.formulations._symbols import check_instance, intercept, is_hinge, parameter
+from tikhonov.formulations._symbols import check_instance, intercept, parameter
 from tikhonov.model import Instance
+from tikhonov.model.losses import is_hinge
 
 FORMULA = "min C Σ ξᵢ + ½ cᵀKc  subject to  ξᵢ ≥ 1 − yᵢ (Kc)ᵢ,  ξᵢ ≥ 0"
 
@@ -11,7 +12,7 @@ FORMULA = "min C Σ ξᵢ + ½ cᵀKc  subject to  ξᵢ ≥ 1 − yᵢ (Kc)ᵢ,
 def representer_primal(instance: Instance) -> Formulation:
     """The SVM over f = Σ cⱼ K(·, xⱼ). Its multipliers are α ("margin") and ζ ("slack")."""
     check_instance(instance)
-    if not is_hinge(instance):
+    if not is_hinge(instance.loss):
         return representer_tikhonov(instance)
 
     y, K = instance.y, instance.K

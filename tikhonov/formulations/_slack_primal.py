@@ -2,9 +2,10 @@ import cvxpy as cp
 
 from tikhonov.formulations._epigraph_primal import epigraph_primal
 from tikhonov.formulations._formulation import Formulation
-from tikhonov.formulations._symbols import check_instance, intercept, is_hinge, parameter
+from tikhonov.formulations._symbols import check_instance, intercept, parameter
 from tikhonov.model import Instance
 from tikhonov.model._features import features
+from tikhonov.model.losses import is_hinge
 
 FORMULA = "min C Σ ξᵢ + ½‖f‖²  subject to  ξᵢ ≥ 1 − yᵢ f(xᵢ),  ξᵢ ≥ 0"
 
@@ -12,7 +13,7 @@ FORMULA = "min C Σ ξᵢ + ½‖f‖²  subject to  ξᵢ ≥ 1 − yᵢ f(xᵢ
 def slack_primal(instance: Instance) -> Formulation:
     """The soft-margin SVM over f = ⟨w, Φ(·)⟩. Its multipliers are α ("margin") and ζ ("slack")."""
     check_instance(instance)
-    if not is_hinge(instance):
+    if not is_hinge(instance.loss):
         return epigraph_primal(instance)
 
     y, Phi = instance.y, features(instance).Phi

@@ -39,6 +39,10 @@ TIGHT = Style(gap=1e-13)  # about the best that binary64 allows
 REFINING = Style(gap=1e-10)
 
 
+def takes_only_cones(solver: str, style: Style) -> bool:
+    return style.interior or solver in CONIC_SOLVERS
+
+
 def other_styles(solver: str) -> list[Style]:
     interior = [Style(gap, interior=True) for gap in (1e-9, 1e-7)]
     if solver == "CLARABEL":
@@ -47,13 +51,14 @@ def other_styles(solver: str) -> list[Style]:
 
 
 def settings(solver: str, style: Style) -> dict[str, Any]:
-    gap, feasibility = style.gap, min(style.gap, 1e-11)
+    gap = style.gap
     if solver == "CLARABEL":
         return {
             "tol_gap_abs": gap,
             "tol_gap_rel": gap,
-            "tol_feas": feasibility,
+            "tol_feas": gap,
             "max_step_fraction": 0.8 if style.interior else 0.99,  # do not overshoot the gap
+            "use_quad_obj": not style.interior,  # its start for cone programs stays feasible
             "equilibrate_enable": False,  # the program is scaled already
             "static_regularization_constant": style.regularization,
             "iterative_refinement_reltol": 1e-15,
@@ -63,7 +68,7 @@ def settings(solver: str, style: Style) -> dict[str, Any]:
             "accept_unknown": True,  # we judge the last iterate ourselves
         }
     if solver == "ECOS":
-        return {"abstol": gap, "reltol": gap, "feastol": feasibility, "max_iters": 200}
+        return {"abstol": gap, "reltol": gap, "feastol": gap, "max_iters": 200}
     if solver == "OSQP":
         # A first-order method gains its digits from polishing and refinement, not from waiting.
         return {

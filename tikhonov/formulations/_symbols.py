@@ -8,7 +8,6 @@ from tikhonov._errors import InputError
 from tikhonov._limits import MAX_CVXPY_ROWS
 from tikhonov.model import Instance, MulticlassInstance
 from tikhonov.model._instance import BaseInstance
-from tikhonov.model.losses._hinge import Hinge
 
 
 def check_instance(instance: object, kind: type[BaseInstance] = Instance) -> None:
@@ -21,10 +20,6 @@ def check_instance(instance: object, kind: type[BaseInstance] = Instance) -> Non
             f"{instance.n:,} rows are too many for a dense cvxpy problem (the limit is "
             f"{MAX_CVXPY_ROWS // functions:,}). Verify a sample (--sample N), or use tikhonov fit."
         )
-
-
-def is_hinge(instance: BaseInstance) -> bool:
-    return type(instance.loss) is Hinge
 
 
 def parameter(name: str, value: float) -> Any:

@@ -12,7 +12,7 @@ from tikhonov.model._kernels import Linear
 from tikhonov.model._types import UNIT_ROUNDOFF, Array, Matrix
 
 # A stored coefficient, a kernel value and a factor of K are each off by a roundoff or two.
-FLOOR_ROUNDOFFS = 8
+FLOOR = 8 * UNIT_ROUNDOFF
 
 
 def product(A: Matrix, x: Array, plus: Any = 0.0) -> Array:
@@ -57,7 +57,7 @@ class Function(NamedTuple):
 def from_coefficients(instance: BaseInstance, c: Array) -> Function:
     """f = Σ cⱼ K(·, xⱼ). With a column of c a class, the squared norms are summed."""
     lengths = np.sqrt(np.abs(instance.diagonal))
-    floor = FLOOR_ROUNDOFFS * UNIT_ROUNDOFF * np.multiply.outer(lengths, lengths @ np.abs(c))
+    floor = FLOOR * np.multiply.outer(lengths, lengths @ np.abs(c))
     Phi = explicit_features(instance)
     if Phi is not None:
         w = product(Phi.T, c)
@@ -69,7 +69,7 @@ def from_coefficients(instance: BaseInstance, c: Array) -> Function:
 
 def from_weights(Phi: Matrix, w: Array) -> Function:
     """f = ⟨w, Φ(·)⟩."""
-    floor = FLOOR_ROUNDOFFS * UNIT_ROUNDOFF * (abs(Phi) @ np.abs(w))
+    floor = FLOOR * (abs(Phi) @ np.abs(w))
     return Function(product(Phi, w), float(np.sum(w**2)), floor)
 
 

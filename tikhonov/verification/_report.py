@@ -144,7 +144,8 @@ class Report:
             "instance": self.instance,
             "rtol": self.rtol,
             "bracket": self.bracket,
-            "solutions": self.results,
+            "solutions": [result for result in self.results if result.objective is not None],
+            "unsolved": [result for result in self.results if result.objective is None],
             "checks": self.checks,
             "points": self.points,
             "notes": self.notes,
@@ -163,7 +164,9 @@ class Report:
                 checks=tuple(
                     Check(**_tuples(c) | {"status": Status(c["status"])}) for c in content["checks"]
                 ),
-                results=tuple(Result(**result) for result in content["solutions"]),
+                results=tuple(
+                    Result(**result) for result in (*content["solutions"], *content["unsolved"])
+                ),
                 bracket=bracket and Bracket(**bracket),
                 points=points and Points(**points),
                 notes=tuple(content["notes"]),

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from tikhonov._errors import InputError
+from tikhonov.model.losses._hinge import Hinge
 from tikhonov.model.losses._loss import Loss
 
 __all__ = ["Loss"]
@@ -24,6 +25,10 @@ def built_in_losses() -> dict[str, type[Loss]]:
 
 def is_built_in(loss: Loss) -> bool:
     return built_in_losses().get(loss.name) is type(loss)
+
+
+def is_hinge(loss: Loss) -> bool:
+    return type(loss) is Hinge
 
 
 def resolve_loss(loss: object) -> Loss:

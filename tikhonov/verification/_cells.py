@@ -1,0 +1,113 @@
+"""One cell of the table: a formulation, solved by one solver until its answer passes."""
+
+from dataclasses import dataclass, replace
+
+from tikhonov._errors import SolverError
+from tikhonov.formulations import Formulation
+from tikhonov.formulations._attempts import Attempt, attempts
+from tikhonov.formulations._solvers import UnsupportedCone
+from tikhonov.model._types import Progress
+from tikhonov.verification._claim import Claim
+from tikhonov.verification._optimality import (
+    norm_floor,
+    optimality_checks,
+    primal_floor,
+    primal_objective,
+)
+from tikhonov.verification._report import Check, Status
+from tikhonov.verification._tolerances import Budget, judge_value
+
+# A right formulation can miss a check only through its solver. If the solver's own residuals are
+# below the first number, it cannot account for a miss by the factor of the second.
+SOLVED_TO_ROUNDING = 1e-11
+GROSS = 1e5
+
+
+@dataclass(frozen=True)
+class Cell:
+    form: Formulation
+    solver: str
+    checks: tuple[Check, ...]
+    attempt: Attempt | None = None
+    claim: Claim | None = None
+    skipped: str = ""  # why, if the solver cannot take the problem
+
+    @property
+    def passed(self) -> bool:
+        return self.attempt is not None and all(c.status == Status.PASS for c in self.checks)
+
+    @property
+    def rank(self) -> tuple[bool, bool, tuple[bool, float]]:
+        own = (True, 0.0) if self.attempt is None else self.attempt.rank
+        return not self.passed, self.attempt is None, own
+
+    @property
+    def outcome(self) -> str:
+        if self.skipped:
+            return "skipped"
+        if any(check.status == Status.FAIL for check in self.checks):
+            return Status.FAIL.value
+        return (Status.PASS if self.passed else Status.INCONCLUSIVE).value
+
+
+def solve_cell(
+    form: Formulation, solver: str, budget: Budget, is_faithful: bool, progress: Progress
+) -> Cell:
+    """`is_faithful` says that the cvxpy problem was found to be the derivation's formula."""
+    best = None
+    progress(f"{form.name} with {solver}")
+    try:
+        for count, attempt in enumerate(attempts(form, solver), start=2):
+            claim = Claim.of(attempt.solution)
+            cell = Cell(form, solver, _judge(attempt, claim, budget), attempt, claim)
+            best = cell if best is None or cell.rank < best.rank else best
+            if attempt.is_accurate and (cell.passed or not is_faithful):
+                break
+            progress(f"{form.name} with {solver}, pass {count}")
+    except UnsupportedCone:
+        return Cell(form, solver, (), skipped=f"{solver} cannot take this loss's cones.")
+    except SolverError as error:
+        check = Check("answer", Status.INCONCLUSIVE, detail=f"{error} Try another solver.")
+        best = Cell(form, solver, (check,))
+    assert best is not None
+    checks = [replace(c, formulation=form.name, solver=solver) for c in best.checks]
+    if best.attempt is not None and not _is_the_formulations_fault(best, is_faithful):
+        checks = [_blame_solver(check, solver) for check in checks]
+    return replace(best, checks=tuple(checks))
+
+
+def _judge(attempt: Attempt, claim: Claim, budget: Budget) -> tuple[Check, ...]:
+    """The problem's own value, then the values and conditions computed again from the data."""
+    checks = []
+    if claim.has_own_f:
+        checks.append(primal_objective(claim, budget))
+    if claim.alpha is not None:
+        checks += optimality_checks(claim, budget)
+    value, solution = attempt.solution.objective, attempt.solution
+    floor = primal_floor(claim) if claim.has_own_f else norm_floor(claim, solution.c, claim.f)
+    own = judge_value("own objective", "the problem's value = the optimum", value, floor, budget)
+    return own, *checks
+
+
+def _is_the_formulations_fault(cell: Cell, is_faithful: bool) -> bool:
+    assert cell.attempt is not None
+    if not is_faithful:
+        return cell.attempt.is_acceptable
+    return (
+        cell.attempt.is_accurate
+        and cell.attempt.residual <= SOLVED_TO_ROUNDING
+        and any(
+            c.status == Status.FAIL and (c.value or 0) > GROSS * (c.tolerance or 0)
+            for c in cell.checks
+        )
+    )
+
+
+def _blame_solver(check: Check, solver: str) -> Check:
+    if check.status == Status.PASS or not check.tolerance or check.value is None:
+        return check
+    detail = (
+        f"{solver} was not accurate enough: this is {check.value / check.tolerance:.2g} times the "
+        "tolerance. Try another solver, standardized data, a smaller C or a larger rtol."
+    )
+    return replace(check, status=Status.INCONCLUSIVE, detail=detail)

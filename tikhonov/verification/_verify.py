@@ -1,0 +1,155 @@
+"""The main job: solve every formulation on its own, and judge the answers."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from tikhonov import formulations
+from tikhonov._errors import InputError
+from tikhonov.formulations import Formulation
+from tikhonov.formulations._solvers import DEFAULT_SOLVERS, solver_name
+from tikhonov.formulations._symbols import check_instance
+from tikhonov.model import Instance, MulticlassInstance
+from tikhonov.model._instance import BaseInstance
+from tikhonov.model._types import Progress, silent
+from tikhonov.proof import certify, reference
+from tikhonov.verification._agreement import agreement_checks
+from tikhonov.verification._cells import Cell, solve_cell
+from tikhonov.verification._fidelity import check_formula
+from tikhonov.verification._loss_checks import check_loss
+from tikhonov.verification._optimum import DIGITS, as_bracket, right_digits, tightest
+from tikhonov.verification._points import sort_points
+from tikhonov.verification._report import Check, Points, Report, Result, Status
+from tikhonov.verification._tolerances import Budget, check_rtol
+
+ZERO_OPTIMUM = "The optimum is zero, so errors are relative to rtol × C Σ wᵢ × the targets' spread."
+
+
+def verify(
+    instance: BaseInstance,
+    solvers: str | Iterable[str] | None = None,
+    rtol: float = 1e-6,
+    *,
+    progress: Progress = silent,
+) -> Report:
+    """Check that the formulations agree, reach the proven optimum, and meet every KKT condition.
+
+    By default each formulation tries Clarabel, ECOS and OSQP until one is accurate enough.
+    Solvers that are named must each pass; "all" names those three.
+    """
+    rtol, named = check_rtol(rtol), _named_solvers(solvers)
+    multiclass = isinstance(instance, MulticlassInstance)
+    check_instance(instance, MulticlassInstance if multiclass else Instance)
+    checks = check_loss(instance)
+    if any(check.status != Status.PASS for check in checks):
+        note = "Nothing was solved: every dual and every lower bound rests on the loss's formulas."
+        return Report(tuple(checks), instance=instance.describe(), rtol=rtol, notes=(note,))
+
+    forms = _build(instance)
+    progress("proving the optimum")
+    proof = tightest(
+        [lambda: reference(instance, DIGITS, progress=progress), lambda: _certified(instance)], rtol
+    )
+    budget = Budget(instance, rtol, proof.lower, proof.upper)
+
+    cells: list[Cell] = []
+    notes = [ZERO_OPTIMUM] * budget.optimum_is_zero
+    for form in forms:
+        formula = replace(check_formula(form, instance), formulation=form.name)
+        row, remarks = _solve_row(form, named, budget, formula.status == Status.PASS, progress)
+        checks += [formula, *(check for cell in row for check in cell.checks)]
+        if formula.status == Status.PASS and all(cell.skipped for cell in row):
+            detail = f"{row[0].skipped} Name a solver that can, such as CLARABEL."
+            checks.append(
+                Check("answer", Status.INCONCLUSIVE, formulation=form.name, detail=detail)
+            )
+        cells += row
+        notes += remarks
+    progress("comparing the answers")
+    agreement, remarks = agreement_checks(cells, budget)
+    return Report(
+        checks=(*checks, *agreement),
+        instance=instance.describe(),
+        rtol=rtol,
+        results=tuple(_result(c, budget) for c in sorted(cells, key=lambda c: c.attempt is None)),
+        bracket=as_bracket(proof),
+        points=_points(cells, budget),
+        notes=tuple(dict.fromkeys(notes + remarks)),
+        solutions=tuple(cell.attempt.solution for cell in cells if cell.attempt is not None),
+    )
+
+
+def _named_solvers(solvers: str | Iterable[str] | None) -> list[str] | None:
+    if solvers is None:
+        return None
+    names: list[str] = []
+    is_list = isinstance(solvers, Iterable) and not isinstance(solvers, str)
+    for name in solvers if is_list else [solvers]:
+        names += DEFAULT_SOLVERS if str(name).lower() == "all" else [solver_name(name)]
+    if not names:
+        raise InputError("the list of solvers is empty. Pass None for the default ones.")
+    return list(dict.fromkeys(names))
+
+
+def _build(instance: Any) -> list[Formulation]:
+    if isinstance(instance, MulticlassInstance):
+        return [formulations.multiclass_primal(instance), formulations.multiclass_dual(instance)]
+    has_kink = bool(instance.loss.pieces(0.0))
+    return [
+        formulations.hinge_tikhonov(instance),
+        *([formulations.slack_primal(instance)] if has_kink else []),
+        formulations.representer_primal(instance),
+        formulations.dual(instance),
+    ]
+
+
+def _certified(instance: BaseInstance) -> Any:
+    """Bounds are theorems whoever's numbers they start from, so the formulations' will do."""
+    first, *_, last = _build(instance)
+    primal, dual = first.solve(), last.solve()
+    return certify(
+        instance, alpha=dual.alpha, c=primal.c, b=primal.b if instance.intercept else None
+    )
+
+
+def _solve_row(
+    form: Formulation, named: list[str] | None, budget: Budget, faithful: bool, progress: Progress
+) -> tuple[list[Cell], list[str]]:
+    """The cells that count for one formulation, and notes on the solvers that were passed over."""
+    if not form.problem.is_dcp():
+        return [], []
+    if named is not None:
+        row = [solve_cell(form, solver, budget, faithful, progress) for solver in named]
+        return row, [f"{cell.skipped} It is skipped." for cell in row if cell.skipped]
+    tried = []
+    for solver in DEFAULT_SOLVERS:
+        tried.append(solve_cell(form, solver, budget, faithful, progress))
+        if tried[-1].passed or not faithful:
+            break
+    best = min(tried, key=lambda cell: cell.rank)
+    others = " and ".join(cell.solver for cell in tried if cell is not best and not cell.skipped)
+    return [best], [f"{form.name}: {best.solver} did better than {others}."] * bool(others)
+
+
+def _result(cell: Cell, budget: Budget) -> Result:
+    result = Result(
+        cell.form.name, cell.solver, None, outcome=cell.outcome, formula=cell.form.formula
+    )
+    if cell.attempt is None:
+        return replace(result, detail=cell.skipped or cell.checks[0].detail)
+    solution = cell.attempt.solution
+    return replace(
+        result,
+        objective=solution.objective,
+        lambda_objective=solution.lambda_objective,
+        digits=right_digits(solution.objective, budget.lower, budget.upper),
+        status=solution.status,
+    )
+
+
+def _points(cells: list[Cell], budget: Budget) -> Points | None:
+    """From the most accurate answer that has multipliers."""
+    for cell in sorted(cells, key=lambda cell: cell.rank):
+        if cell.attempt is not None and cell.claim is not None and cell.claim.alpha is not None:
+            return sort_points(cell.form.name, cell.claim, cell.attempt.solution.support, budget)
+    return None
