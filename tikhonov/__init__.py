@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tikhonov.native import leave_one_out as leave_one_out
     from tikhonov.native import path as path
     from tikhonov.proof import certify as certify
+    from tikhonov.proof import recheck as recheck
     from tikhonov.proof import reference as reference
     from tikhonov.verification import Report as Report
     from tikhonov.verification import VerificationError as VerificationError
@@ -56,6 +57,7 @@ _HOMES = {
     "fit": "native",
     "leave_one_out": "native",
     "path": "native",
+    "recheck": "proof",
     "reference": "proof",
 }
 

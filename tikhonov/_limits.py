@@ -51,3 +51,9 @@ MAX_BALL_FEATURE_ENTRIES = 4_000_000
 
 # Proven digits. A hundred rows take minutes at this many.
 MAX_DIGITS = 10_000
+
+# A certificate may come from anyone. Its size, its precision, and the kernel values at ordinary
+# precision that rechecking it may cost (about three minutes).
+MAX_CERTIFICATE_BYTES = 200_000_000
+MAX_CERTIFICATE_BITS = 65_536
+MAX_RECHECK_WORK = 150_000_000

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from tikhonov import __version__
 from tikhonov._errors import InputError
-from tikhonov.cli import _audit, _fit, _path, _predict, _sweep, _verify
+from tikhonov.cli import _audit, _certify, _fit, _path, _predict, _recheck, _sweep, _verify
 from tikhonov.cli._output import BAD_INPUT, INCONCLUSIVE, print_error
 
-COMMANDS = (_verify, _audit, _sweep, _fit, _predict, _path)
+COMMANDS = (_verify, _certify, _recheck, _audit, _sweep, _fit, _predict, _path)
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141

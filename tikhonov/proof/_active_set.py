@@ -61,7 +61,7 @@ class ActiveSet:
             worst = excess[self.working].max(initial=arb(0))
             stalls = 0 if worst < residual / 2 else stalls + 1
             residual = worst
-            if worst <= 1 and not imbalance.any() or stalls >= PATIENCE:
+            if (worst <= 1 and not imbalance.any()) or stalls >= PATIENCE:
                 entering = self._entering(gradient, excess, max(worst, arb(1)))
                 if not len(entering):
                     break

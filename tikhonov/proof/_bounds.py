@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from tikhonov._files import PathLike
-from tikhonov._limits import MAX_DIGITS
 from tikhonov.model import Solution
 from tikhonov.model._instance import BaseInstance
 from tikhonov.model._types import Progress, silent
+from tikhonov.proof._certificate import save_certificate
 from tikhonov.proof._consequences import Rows, classify_rows
+from tikhonov.proof._decimals import agreeing_digits, fraction_text, rounded_outward
 from tikhonov.proof._witness import Witness
 
 # Digits printed past the proven ones, so that rounding outward costs none of them.
@@ -63,11 +63,10 @@ class Bounds:
             "instance": self.instance.describe(),
         }
 
-    def save(self, path: PathLike, *, progress: Progress = silent) -> None:
-        """Write a certificate, with the data in it, that `tikhonov recheck` confirms."""
-        from tikhonov.proof._certificate import save_certificate
-
-        save_certificate(self, path, progress)
+    def save(self, path: PathLike, *, progress: Progress = silent) -> tuple[str, str]:
+        """Write a certificate, with the data in it, for `recheck`. Returns its decimal bounds."""
+        bounds, digits = self.decimal_bounds(), self._shown_digits + GUARD_DIGITS
+        return save_certificate(path, self.instance, self._witness, bounds, digits, progress)
 
     def __repr__(self) -> str:
         lower, upper = self.decimal_bounds()
@@ -81,23 +80,3 @@ class Reference(Bounds):
     """Bounds, with the solution behind them rounded to binary64."""
 
     solution: Solution
-
-
-def agreeing_digits(lower: Fraction, upper: Fraction) -> int:
-    if lower == upper:
-        return MAX_DIGITS
-    ratio = max(lower, -upper) // (upper - lower)
-    return min(Decimal(max(ratio, 1)).adjusted(), MAX_DIGITS)
-
-
-def rounded_outward(lower: Fraction, upper: Fraction, digits: int) -> tuple[str, str]:
-    def text(x: Fraction, rounding: str) -> str:
-        context = Context(prec=digits, rounding=rounding, Emin=MIN_EMIN, Emax=MAX_EMAX)
-        return f"{context.divide(Decimal(x.numerator), Decimal(x.denominator)):g}"
-
-    return text(lower, ROUND_FLOOR), text(upper, ROUND_CEILING)
-
-
-def fraction_text(x: Fraction) -> str:
-    """Through Decimal, because Python refuses to print a very long integer."""
-    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")

@@ -11,7 +11,8 @@ from tikhonov.model import Linear
 from tikhonov.model._instance import BaseInstance
 from tikhonov.model._types import Progress, silent
 from tikhonov.model._validation import finite_array
-from tikhonov.proof._bounds import Bounds, agreeing_digits
+from tikhonov.proof._bounds import Bounds
+from tikhonov.proof._decimals import agreeing_digits
 from tikhonov.proof._gram import Function, Gram
 from tikhonov.proof._numbers import BALLS, EXACT, Numbers, precision, rational, rationals, zeros
 from tikhonov.proof._terms import Terms

@@ -63,7 +63,7 @@ def _from_dual(terms: Terms, witness: Witness, gap: Any) -> tuple[Numbers, Numbe
     """
     quadratic = terms.loss.quadratic
     assert quadratic is not None
-    s, budget = -witness.u / terms.cost, gap / terms.cost
+    s, budget = -witness.u[terms.row, terms.column] / terms.cost, gap / terms.cost
     step = STEEPEST
     if quadratic.curvature:
         step = elementwise(lambda x: rational(arb(x).sqrt() + 2.0**-200))(budget)

@@ -13,7 +13,8 @@ from tikhonov.model._instance import BaseInstance
 from tikhonov.model._types import Progress, silent
 from tikhonov.proof._active_set import ActiveSet, starting_point
 from tikhonov.proof._atoms import evaluate
-from tikhonov.proof._bounds import Reference, agreeing_digits
+from tikhonov.proof._bounds import Reference
+from tikhonov.proof._decimals import agreeing_digits
 from tikhonov.proof._exact import exact_optimum
 from tikhonov.proof._gram import Function, Gram
 from tikhonov.proof._interior_point import interior_point

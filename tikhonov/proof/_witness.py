@@ -9,12 +9,9 @@ import numpy as np
 from flint import arb, ctx
 
 from tikhonov._errors import InputError
-from tikhonov._limits import MAX_GRAM_ROWS
-from tikhonov.model import RBF, Linear, Polynomial
-from tikhonov.model._instance import BaseInstance
-from tikhonov.model._types import UNIT_ROUNDOFF, Array
-from tikhonov.model._validation import ROUNDOFFS_PER_ENTRY
-from tikhonov.model.losses import is_built_in
+from tikhonov.model import RBF
+from tikhonov.model._types import Array
+from tikhonov.proof._assumptions import assumptions, gram_uncertainty
 from tikhonov.proof._gram import Function
 from tikhonov.proof._numbers import (
     BALLS,
@@ -29,7 +26,6 @@ from tikhonov.proof._numbers import (
     rational,
     zeros,
 )
-from tikhonov.proof._semidefinite import is_proven_semidefinite, uncertainty
 from tikhonov.proof._terms import Terms
 
 # Rationals grow with every operation. Up to these sizes they are as quick as balls.
@@ -110,7 +106,7 @@ class Bracket:
             self.function.kind,
             parameters,
             self.b,
-            self.u,
+            self.terms.table(self.u),
             _range(values),
             self.bits,
             self.uncertainty,
@@ -122,31 +118,6 @@ class Bracket:
             "assumptions": assumptions(instance, self.uncertainty),
             "_witness": witness,
         }
-
-
-def gram_uncertainty(instance: BaseInstance) -> float:
-    """Zero if K is semidefinite, by its formula or by a proof; else the ε that is assumed."""
-    if isinstance(instance.kernel, Linear | Polynomial | RBF):
-        return 0.0
-    if instance.n > MAX_GRAM_ROWS:
-        return ROUNDOFFS_PER_ENTRY * UNIT_ROUNDOFF * math.ceil(math.sqrt(instance.n))
-    return 0.0 if is_proven_semidefinite(instance.K) else uncertainty(instance.K)
-
-
-def assumptions(instance: BaseInstance, epsilon: float) -> tuple[str, ...]:
-    assumed = []
-    if epsilon:
-        assumed.append(
-            "K is not proven positive semidefinite, so it is taken as the rounding of a matrix "
-            "that is: the bounds hold for every positive semidefinite matrix between "
-            f"K − ε diag(K) and K + ε diag(K), with ε = {epsilon!r}."
-        )
-    if not is_built_in(instance.loss):
-        assumed.append(
-            f"The {instance.loss.name} loss is convex, and its `conjugate` on its `slopes` is "
-            "the conjugate of its `value`."
-        )
-    return tuple(assumed)
 
 
 def _round_up(x: Any) -> Any:

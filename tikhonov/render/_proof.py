@@ -1,0 +1,58 @@
+"""Proven bounds and rechecked certificates, for a terminal."""
+
+from typing import Any
+
+from tikhonov.render._text import plain, wrapped
+
+
+def print_bounds(name: str, result: dict[str, Any]) -> None:
+    """`result` is `Bounds.to_dict()`."""
+    rows = {kind: len(members) for kind, members in result["rows"].items()}
+    lines = [*_problem(name, result["instance"]), "", *_bracket(result), ""]
+    if result["exact"] is not None:
+        lines += wrapped(f"The optimum is exactly {result['exact']}.")
+    else:
+        lines.append(f"Proven digits: {result['digits']}.")
+    if result["distance"] is not None:
+        # Rounding to two digits takes away less than a tenth.
+        lines.append(f"The solution found has ‖f − f*‖ ≤ {1.1 * result['distance']:.2g}.")
+    lines += wrapped(
+        f"Rows: {rows['not_support']:,} certainly not support vectors, {rows['at_bound']:,} "
+        f"certainly at the bound, {rows['undecided']:,} free or undecided."
+    )
+    print("\n".join([*lines, *_assumptions(result)]))
+
+
+def print_recheck(name: str, result: dict[str, Any]) -> None:
+    """`result` is `Recheck.to_dict()`."""
+    if result["reason"] is not None:
+        print(plain(f"refuted: {name} is rejected: {result['reason']}"))
+        return
+    verdict = "verified: the certificate proves these bounds."
+    lines = [*_problem(name, result["instance"]), "", *_bracket(result), "", verdict]
+    print("\n".join([*lines, *_assumptions(result)]))
+
+
+def _problem(name: str, instance: dict[str, Any]) -> list[str]:
+    settings = dict(instance["kernel"])
+    parts = [
+        f"{instance['n']:,} rows × {instance['columns']:,} columns",
+        f"{settings.pop('name')} kernel",
+        *(f"{key} = {value!r}" for key, value in settings.items()),
+        f"{instance['loss']} loss",
+        f"C = {instance['C']!r}",
+        "with an intercept" if instance["intercept"] else "no intercept",
+    ]
+    if instance["weighted"]:
+        parts.append("weighted")
+    if len(instance["classes"] or ()) > 2:
+        parts.append(f"{len(instance['classes'])} classes")
+    return wrapped(f"{name}: {', '.join(parts)}", hanging="  ")
+
+
+def _bracket(result: dict[str, Any]) -> list[str]:
+    return [f"  lower  {result['lower']}", f"  upper  {result['upper']}"]
+
+
+def _assumptions(result: dict[str, Any]) -> list[str]:
+    return [line for text in result["assumptions"] for line in wrapped(f"Assumed: {text}")]
