@@ -85,7 +85,7 @@ def test_the_page_fits_a_phone_and_a_desk_and_shows_three_plots_offline(frames):
 def test_names_and_labels_stay_text_in_the_browser(frames, hostile):
     shown = hostile.replace("\x1b", "\\x1b")
     assert frames[0]["title"] == f"tikhonov verify: {shown}: refuted"
-    assert f"{shown} is −1" in frames[0]["text"]
+    assert f'−1 for "{shown}"' in frames[0]["text"]
 
 
 def test_the_page_prints_on_a_few_sheets(chromium, page):

@@ -12,5 +12,5 @@ def test_a_report_without_solutions_gives_its_checks_with_text_escaped():
     check = Check(r"m < 1 ⇒ α = C & 5% \input{x}", Status.FAIL, 2e-3, 1e-6)
     assert (
         r"m $<$ 1 $\Rightarrow$ $\alpha$ = C \& 5\% \textbackslash{}input\{x\} & "
-        r"$2 \times 10^{-3}$ & $1 \times 10^{-6}$ & fail \\"
+        r"$2.0 \times 10^{-3}$ & $1.0 \times 10^{-6}$ & fail \\"
     ) in Report((check,)).to_latex().splitlines()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tikhonov.render import print_report
 from tikhonov.render._text import table
 from tikhonov.verification import Check, Report, Status
+from tikhonov.verification._report import Result
 
 
 @pytest.fixture
@@ -27,10 +28,10 @@ def cells(text, start):
 
 def test_a_report_shows_its_problem_solutions_checks_points_and_verdict(printed, report):
     text = printed(report)
-    assert "no is −1 and yes is +1" in text
+    assert 'y = −1 for "no" and +1 for "yes"' in text
     assert cells(text, "dual") == ["dual", "CLARABEL", "1.00000000200", "8.6", "pass"]
     assert cells(text, "K2")[1:] == ["3e-12/1e-10", "3e-12/1e-10", "defined"]
-    assert cells(text, "duality gap") == ["duality gap", "0", "1e-6", "pass"]
+    assert cells(text, "duality gap") == ["duality gap", "0", "1.0e-6", "pass"]
     assert report.bracket.lower in text
     assert "2 outside the margin, 2 on it, 1 inside it; 2 support vectors" in text
     assert text.endswith("\nverified: all 11 checks passed\n")
@@ -50,6 +51,13 @@ def test_one_solvers_failure_shows_in_the_grid_and_is_spelled_out(printed, troub
     assert "rows 0, 1, 2, 3, 4, 5, 6, 7 and 12 more" in " ".join(text.split())
     assert "Flip the sign." in text
     assert text.endswith("refuted: of 32 checks, 30 passed, 1 failed, 1 undecided\n")
+
+
+def test_many_pairs_of_classes_go_down_the_page_with_their_labels_intact(printed):
+    pairs = [f"a_{i} against b" for i in range(45)]
+    checks = [Check(name, Status.PASS, 0, 1e-6, "", p) for p in pairs for name in ("box", "sum")]
+    text = printed(Report(tuple(checks), results=tuple(Result(p, "LIBSVM", 1.0) for p in pairs)))
+    assert re.search(r"a_44 against b +0/1e-6 +0/1e-6\n", text)
 
 
 def test_only_code_and_long_numbers_run_past_80_columns(printed, troubled_report):

@@ -12,9 +12,12 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space":
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
-def add_data_arguments(parser: ArgumentParser, *, standardize: bool = True) -> None:
+def add_data_arguments(
+    parser: ArgumentParser, *, standardize: bool = True, optional: bool = False
+) -> None:
     parser.add_argument(
         "data",
+        nargs="?" if optional else None,
         metavar="DATA",
         help="a CSV, TSV, LIBSVM, ARFF, npz or xlsx file; - for standard input; or a bundled set: "
         "breast-cancer, diabetes, digits, iris, wine",

@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from importlib import resources
@@ -20,6 +21,9 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "tikhonov"}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 RASTER_DPI = 200
+
+# As in f_α and Σ_{j ≠ y}, and not as in a name such as dual_coef_.
+_SUBSCRIPT = re.compile(r"_(\{[^}]*\}|\w\b)")
 
 
 def html_page(report: Report) -> str:
@@ -49,7 +53,8 @@ def html_fragment(report: Report) -> str:
         "Notes": map(_prose, (*report.notes, *_reading_notes(report))),
         "The optimum": _bracket(report),
         "Formulations and solvers": _solutions(report),
-        "Checks": _checks(report),
+        "Checks": map(_table, wording.check_tables(report)),
+        "What each check states": [_statements(report)],
         "Points and plots": _points(report),
         "Versions": [_aside(", ".join(f"{k} {v}" for k, v in report.versions.items()))],
     }
@@ -59,7 +64,7 @@ def html_fragment(report: Report) -> str:
         '<article class="tikhonov tex2jax_ignore mathjax_ignore">',
         f"<h1>{_text(wording.title(report))}</h1>",
         f'<p class="verdict {report.verdict}">{verdict}</p>',
-        _definitions(wording.problem(report)),
+        _definitions(wording.problem(report), _text),
     ]
     for heading, blocks in sections.items():
         if content := "\n".join(filter(None, blocks)):
@@ -82,7 +87,7 @@ def _reading_notes(report: Report) -> list[str]:
 def _bracket(report: Report) -> Iterator[str]:
     if report.bracket is not None:
         lower, upper = _text(report.bracket.lower), _text(report.bracket.upper)
-        yield "<p>The optimum of C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² is proven to lie</p>"
+        yield "<p>The optimal value, in the C-form, is proven to lie</p>"
         yield f"<dl><dt>from</dt><dd><code>{lower}</code></dd>"
         yield f"<dt>to</dt><dd><code>{upper}</code></dd></dl>"
         yield from map(_aside, report.bracket.assumptions)
@@ -91,19 +96,18 @@ def _bracket(report: Report) -> Iterator[str]:
 def _solutions(report: Report) -> Iterator[str]:
     if report.results:
         formulas = {wording.spoken(r.formulation): r.formula for r in report.results if r.formula}
-        yield _definitions(formulas.items(), "formulas")
+        yield _definitions(formulas.items(), _formula)
         yield _table(wording.solver_table(report) or wording.solution_table(report))
         yield from map(_aside, wording.unanswered(report))
 
 
-def _checks(report: Report) -> Iterator[str]:
-    yield from map(_table, wording.check_tables(report))
-    # A check of one name may read differently in each formulation.
+def _statements(report: Report) -> str:
+    """A check of one name may read differently in each formulation."""
     formulas: dict[str, dict[str, None]] = {}
     for check in report.checks:
         if check.formula and check.formula not in check.name:
             formulas.setdefault(check.name, {})[check.formula] = None
-    yield _definitions(((name, "\n".join(texts)) for name, texts in formulas.items()), "formulas")
+    return _definitions(((name, "\n".join(texts)) for name, texts in formulas.items()), _formula)
 
 
 def _points(report: Report) -> Iterator[str]:
@@ -115,7 +119,7 @@ def _points(report: Report) -> Iterator[str]:
         caption = "The data and the boundary; with two classes, the margins f = ±1 are dashed."
         figures.append(_figure(plots.plot_boundary, report, caption))
     if plots.has_margins(report):
-        caption = "Each point's dual variable α against where f puts it."
+        caption = "Each point's dual variable α against its margin or residual."
         figures.append(_figure(plots.plot_margins, report, caption))
     if plots.has_residuals(report):
         caption = (
@@ -156,9 +160,14 @@ def _table(table: wording.Table) -> str:
     return f'<div class="scroll" tabindex="0">{markup}</div>{_aside(table.legend)}'
 
 
-def _definitions(pairs: Iterable[tuple[str, str]], kind: str = "facts") -> str:
-    items = "\n".join(f"<dt>{_text(term)}</dt><dd>{_text(text)}</dd>" for term, text in pairs)
-    return f'<dl class="{kind}">\n{items}\n</dl>' if items else ""
+def _definitions(pairs: Iterable[tuple[str, str]], markup: Callable[[str], str]) -> str:
+    items = "\n".join(f"<dt>{_text(term)}</dt><dd>{markup(text)}</dd>" for term, text in pairs)
+    return f"<dl>\n{items}\n</dl>" if items else ""
+
+
+def _formula(text: str) -> str:
+    markup = _SUBSCRIPT.sub(lambda match: f"<sub>{match[0].strip('_{}')}</sub>", _text(text))
+    return f'<span class="formula">{markup}</span>'
 
 
 def _prose(text: str) -> str:

@@ -56,9 +56,16 @@ def plot_margins(report: Report, ax: "Axes | None" = None) -> "Figure":
     margins, alpha = np.array(report.points.margins, float), np.array(report.points.alpha, float)
     for name, rows, style in _kinds_of_point(report, len(margins)):
         ax.scatter(margins[rows], alpha[rows], color=GREY, label=f"{name} ({len(rows):,})", **style)
-    regression = report.instance.get("classes", ()) is None
-    ax.axvline(0 if regression else 1, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
-    ax.set(xlabel="y − f(x)" if regression else "y f(x)", ylabel="α")
+    classes = report.instance.get("classes", ())
+    if classes is None:
+        edge, meaning = 0, "y − f(x)"
+    else:
+        edge, meaning = (
+            1,
+            "m, against the nearest rival class" if len(classes) > 2 else "m = y f(x)",
+        )
+    ax.axvline(edge, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
+    ax.set(xlabel=meaning, ylabel="α")
     _legend(ax)
     return _figure(ax)
 
@@ -106,7 +113,9 @@ def plot_boundary(report: Report, ax: "Axes | None" = None) -> "Figure":
     for name, rows, style in _kinds_of_point(report, len(X)):
         ax.scatter([], [], color=GREY, label=name, **style)
         ax.scatter(*X[rows].T, color=[colours[k] for k in classes[rows]], **style)
-    names = report.details.get("data", {}).get("feature_names") or ["feature 1", "feature 2"]
+    names = report.details.get("data", {}).get("feature_names", ())
+    if len(names) != 2:  # a pipeline may have made these features from others
+        names = ["feature 1", "feature 2"]
     ax.set_xlabel(_shortened(names[0]), parse_math=False)
     ax.set_ylabel(_shortened(names[1]), parse_math=False)
     _legend(ax)
@@ -130,7 +139,9 @@ def drawable_solution(report: Report) -> Solution | None:
     for solution in (*chosen, *report.solutions):
         instance = solution.instance
         planar = instance.X.shape[1] == 2 and not isinstance(instance.kernel, Precomputed)
-        if planar and instance.classes is not None and np.isfinite(solution.decision_values).all():
+        whole = instance.n == report.instance.get("n")  # and not one pair of several classes
+        finite = np.isfinite(solution.decision_values).all()
+        if planar and whole and finite and instance.classes is not None:
             return solution
     return None
 
@@ -179,7 +190,7 @@ def _legend(ax: "Axes") -> None:
     legend = ax.legend(
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=5 if sum(map(len, ax.get_legend_handles_labels()[1])) < 32 else 3,
+        ncols=6 if sum(map(len, ax.get_legend_handles_labels()[1])) < 32 else 3,
         fontsize="small",
         frameon=False,
         borderaxespad=0.2,

@@ -10,6 +10,9 @@ from tikhonov.verification._report import Result
 SHOWN_ROWS = 8
 SHOWN_CLASSES = 10
 
+# Of residuals beside their names, in 80 characters.
+MOST_COLUMNS = 4
+
 MARKS = {Status.FAIL: "!", Status.INCONCLUSIVE: "?", Status.PASS: ""}
 _GROUPS = {"outside": "outside the margin", "on": "on it", "inside": "inside it"}
 
@@ -55,7 +58,7 @@ def problem(report: Report) -> list[tuple[str, str]]:
         size += ["standardized"] * bool(data.get("standardized"))
         facts.append(("data", ", ".join(size + ["weighted"] * bool(instance.get("weighted")))))
     if instance.get("classes"):
-        column = f", from {data['label_name']}" if data.get("label_name") else ""
+        column = f' (column "{data["label_name"]}")' if data.get("label_name") else ""
         facts.append(("classes", _classes(instance["classes"]) + column))
     if "kernel" in instance:
         settings = [
@@ -126,8 +129,8 @@ def check_list(checks: Sequence[Check]) -> Table:
     rows = [
         [
             Cell(named(check) if several else check.name),
-            Cell(short(check.value)),
-            Cell(short(check.tolerance)),
+            Cell(short(check.value, 2)),
+            Cell(short(check.tolerance, 2)),
             Cell("by definition" if _is_defined(check) else check.status, check.status),
         ]
         for check in checks
@@ -180,6 +183,9 @@ def named(check: Check) -> str:
 
 
 def spoken(formulation: str) -> str:
+    """A builder's name as words. An audit's "a against b" holds labels, which stay as they are."""
+    if not formulation.isidentifier():
+        return formulation
     return formulation.replace("_", " ").replace("tikhonov", "Tikhonov")
 
 
@@ -204,19 +210,21 @@ def share_of_tolerance(check: Check) -> float | None:
 
 
 def _check_grid(checks: list[Check], formulations: list[str]) -> Table:
-    rows = []
-    for name in _distinct(check.name for check in checks):
-        row = [Cell(name)]
-        for formulation in formulations:
-            made = [c for c in checks if (c.name, c.formulation) == (name, formulation)]
-            row.append(_grid_cell(max(made, key=_severity)) if made else Cell(""))
-        rows.append(row)
-    several = len(checks) > len({(check.name, check.formulation) for check in checks})
-    legend = f"A cell is the worst residual{', over the solvers,' * several} / its tolerance."
+    worst = {(c.name, c.formulation): _grid_cell(c) for c in sorted(checks, key=_severity)}
+    names = _distinct(check.name for check in checks)
+    grid = [[worst.get((name, f), Cell("")) for f in formulations] for name in names]
+    corner, down, across = "check", names, [spoken(f) for f in formulations]
+    if len(across) > max(MOST_COLUMNS, len(down)):  # an audit has one for each pair of classes
+        corner, down, across, grid = "", across, down, [list(c) for c in zip(*grid, strict=True)]
+    rows = [[Cell(name), *cells] for name, cells in zip(down, grid, strict=True)]
+
+    several = len(checks) > len(worst)
+    legend = f"A cell is the worst residual{' of any solver' * several} / its tolerance."
     for status, meaning in ((Status.FAIL, "failed"), (Status.INCONCLUSIVE, "undecided")):
-        legend += f" {MARKS[status]} {meaning}." * any(c.status == status for c in checks)
+        legend += f' "{MARKS[status]}": {meaning}.' * any(c.status == status for c in checks)
     legend += ' "defined": true by definition, so no evidence.' * any(map(_is_defined, checks))
-    header = ["check", *(spoken(f).replace(" ", "\n", 1) for f in formulations)]
+    legend += " m is the margin." * any("m" in check.name.split() for check in checks)
+    header = [corner, *(name.replace(" ", "\n", 1) for name in across)]
     return Table(header, rows, frozenset(range(1, len(header))), legend)
 
 
@@ -250,7 +258,7 @@ def _digits(result: Result) -> str:
 
 def _classes(classes: list[str]) -> str:
     if len(classes) == 2:
-        return f"{classes[0]} is −1 and {classes[1]} is +1"
+        return f'y = −1 for "{classes[0]}" and +1 for "{classes[1]}"'
     more = len(classes) - SHOWN_CLASSES
     return ", ".join(classes[:SHOWN_CLASSES]) + f" and {more} more" * (more > 0)
 
