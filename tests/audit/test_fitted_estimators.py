@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
@@ -234,6 +235,35 @@ def test_precomputed_and_callable_kernels_have_the_optimum_of_the_named_one():
         assert report.verdict == "verified"
         assert optimum(report) == pytest.approx(expected)
         assert tk.audit(model, given_X, y[::-1]).verdict == "refuted"
+
+
+def test_zero_weights_make_a_precomputed_model_predict_from_the_wrong_rows():
+    X, y = data_for(SVC())
+    K, weights = rbf_kernel(X), np.arange(len(y)) > 0
+    model = SVC(kernel="precomputed").fit(K, y, sample_weight=weights)
+    right = SVC(kernel="precomputed").fit(K[1:, 1:], y[1:]).decision_function(K[:, 1:])
+    harmed = not np.allclose(model.decision_function(K), right)
+    report = tk.audit(model, K, y, sample_weight=weights)
+    assert report.verdict == ("refuted" if harmed else "verified")
+
+
+@pytest.mark.parametrize(
+    ("model", "verdict"),
+    [
+        (SVC(C=1e4, tol=1e-9), "verified"),
+        (SVC(kernel="linear"), "inconclusive"),
+        (SVC(kernel="poly", degree=2, gamma="auto"), "refuted"),
+    ],
+)
+def test_float32_excuses_a_missed_tolerance_only_near_the_optimum(model, verdict):
+    X, y = load_wine(return_X_y=True)  # unscaled, so the kernel values are huge or nearly equal
+    assert tk.audit(model.fit(X, y), X, y).verdict == verdict
+
+
+def test_a_tolerance_wider_than_the_targets_shows_nothing():
+    X, y = data_for(SVR())
+    report = tk.audit(SVR(epsilon=0).fit(X, 1e-5 * y), X, 1e-5 * y)
+    assert (report.verdict, report.details["cause"]) == ("inconclusive", "tolerance")
 
 
 def test_a_search_over_a_pipeline_is_audited_on_the_rows_that_its_last_step_saw():

@@ -91,7 +91,7 @@ def test_a_file_that_was_cut_short_by_the_iteration_limit_is_refuted():
 
 def test_a_tolerance_that_could_hide_other_data_is_inconclusive():
     X, y = data("two")
-    report = tk.audit(FILES / "s1.model", 1.3 * X, y, C=1)
+    report = tk.audit(FILES / "s1.model", 1.6 * X, y, C=1)
     assert (report.verdict, report.details["cause"]) == ("inconclusive", "tolerance")
 
 

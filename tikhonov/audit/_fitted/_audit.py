@@ -11,7 +11,7 @@ from tikhonov.audit._fitted._checks import Cause
 from tikhonov.audit._fitted._claim import OtherData, Reading
 from tikhonov.audit._fitted._data import Data
 from tikhonov.audit._fitted._file_readers import Settings, read_file
-from tikhonov.audit._fitted._judge import judge
+from tikhonov.audit._fitted._judge import judge_all
 from tikhonov.audit._fitted._model_files import ModelFile
 from tikhonov.audit._fitted._summary import other_data_report, summary
 from tikhonov.model import _validation as checked
@@ -102,8 +102,4 @@ def _report(
         reading = read(data)
     except OtherData as error:
         return other_data_report(model, data.X.shape, error, rtol)
-    judged = []
-    for claim in reading.claims:
-        progress(f"auditing {claim.name or model}")
-        judged.append(judge(claim, reading, rtol, progress))
-    return summary(reading, judged, data.X.shape, rtol)
+    return summary(reading, judge_all(reading, rtol, progress), data.X.shape, rtol)

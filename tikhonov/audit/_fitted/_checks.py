@@ -8,6 +8,7 @@ import numpy as np
 
 from tikhonov.model._types import Array
 from tikhonov.verification import Check, Status
+from tikhonov.verification._tolerances import MAX_ROWS
 
 STOPPING = "stopping tolerance"
 
@@ -55,4 +56,4 @@ def row_check(name: str, formula: str, values: Array, tolerances: Array) -> Chec
 
 def offenders(excess: Array) -> tuple[int, ...]:
     """The rows with a positive excess, worst first."""
-    return tuple(np.argsort(-excess, kind="stable")[: (excess > 0).sum()].tolist())
+    return tuple(np.argsort(-excess, kind="stable")[: min((excess > 0).sum(), MAX_ROWS)].tolist())

@@ -43,7 +43,7 @@ class Measured:
     def excess(self) -> tuple[float, float]:
         """Bounds on P − P*."""
         objective, error = Fraction(self.objective), Fraction(self.error)
-        least = max(objective - error - self.optimum.upper, 0)
+        least = max(objective - error - self.optimum.upper, Fraction(0))
         return float(least), float(objective + error - self.optimum.lower)
 
     @property

@@ -101,6 +101,11 @@ def _read_libsvm(model: Any, data: Data) -> Reading:
             "scikit-learn counts support_ after dropping the rows of weight zero. The rows in "
             "this report are counted in X as it was given."
         )
+        if callable(model.kernel) or model.kernel == "precomputed":
+            notes.append(
+                "With a precomputed or callable kernel it also predicts from those numbers, and so "
+                "from the wrong rows. Remove the rows of weight zero and fit again."
+            )
     claims = tuple(libsvm_claims(libsvm, support, data, predict))
     return Reading(model=type(model).__name__, solver="LIBSVM", claims=claims, notes=tuple(notes))
 

@@ -177,7 +177,7 @@ def _located(model: LibsvmModel, vectors: Matrix, data: Data) -> tuple[Matrix, I
 
 def _serial_numbers(vectors: Matrix, data: Data) -> tuple[Data, Indices]:
     """With a precomputed kernel, a row begins with its number, and the model keeps only that."""
-    numbers, X = np.arange(1, data.n + 1), checked.dense(data.X)
+    numbers, X = np.arange(1.0, data.n + 1), checked.dense(data.X)
     if X.shape[1] == data.n + 1:
         numbers, X = X[:, 0], X[:, 1:]
     if X.shape[1] != data.n or not np.array_equal(np.sort(numbers), np.arange(1, data.n + 1)):

@@ -1,4 +1,4 @@
-"""The verdict on one claim."""
+"""The verdict on each claim."""
 
 from dataclasses import dataclass, replace
 
@@ -18,18 +18,25 @@ from tikhonov.audit._fitted._kernel_tests import kkt_test, own_outputs
 from tikhonov.audit._fitted._linear_tests import gradient_test, sweep_test
 from tikhonov.audit._fitted._unstored import closest_C
 from tikhonov.model._types import Progress
-from tikhonov.verification import Check, Status, check_kkt
+from tikhonov.verification import Check, Status
+from tikhonov.verification._claim import Claim as KktPoint
+from tikhonov.verification._optimality import optimality_checks
+from tikhonov.verification._tolerances import Budget
 
 # A model this near to the optimum is right, however its solver ended: it is `verify`'s default.
 RIGHT = 1e-6
 
-# The solver's rounding excuses a missed tolerance, but not a model that is further off than this.
-GROSS = 1e-2
+# A model that missed its tolerance only by what its solver's rounding explains is verified up to
+# the first distance, and refuted beyond the second: no rounding excuses a model that far off.
+TOLERABLE, GROSS = 0.01, 0.1
 
 DISTANCE = "distance from the optimum"
 
 # The C that fits a model best is found to three digits, which can leave the model this far off.
 NEAR_SOME_C = 1e-4
+
+# Ten classes make 45 problems. The broken KKT conditions are listed for this many, worst first.
+SPELLED_OUT = 3
 
 SHORTFALLS = {
     Cause.STOPPED_EARLY: "reached its iteration limit",
@@ -52,23 +59,24 @@ class Judged:
         return next(s for s in (Status.FAIL, Status.INCONCLUSIVE, Status.PASS) if s in statuses)
 
 
-def judge(claim: Claim, reading: Reading, rtol: float | None, progress: Progress) -> Judged:
-    judged = _judge(claim, reading, rtol, progress)
-    if judged.status == Status.FAIL and reading.assumed_C:
-        judged = _unless_another_C_fits(judged, reading, rtol, progress)
-    if judged.status == Status.FAIL and judged.cause != Cause.PREDICTIONS:
-        broken = _broken_conditions(claim, judged.measured, rtol or RIGHT)
-        judged = replace(judged, checks=(*judged.checks, *broken))
-    checks = tuple(
-        replace(
-            check,
-            formulation=claim.name or None,
-            solver=None,
-            rows=tuple(claim.rows[list(check.rows)].tolist()),
-        )
-        for check in judged.checks
-    )
-    return replace(judged, checks=checks)
+def judge_all(reading: Reading, rtol: float | None, progress: Progress) -> list[Judged]:
+    """The verdict on each claim. Rows in the checks are those of the claim's own instance."""
+    judged = []
+    for claim in reading.claims:
+        progress(f"auditing {claim.name or reading.model}")
+        one = _judge(claim, reading, rtol, progress)
+        if one.status == Status.FAIL and reading.assumed_C:
+            one = _unless_another_C_fits(one, reading, rtol, progress)
+        judged.append(one)
+    wrong = [
+        k
+        for k, one in enumerate(judged)
+        if one.status == Status.FAIL and one.cause != Cause.PREDICTIONS
+    ]
+    for k in sorted(wrong, key=lambda k: -judged[k].measured.distance[0])[:SPELLED_OUT]:
+        broken = _broken_conditions(judged[k].claim, judged[k].measured, rtol or RIGHT)
+        judged[k] = replace(judged[k], checks=(*judged[k].checks, *broken))
+    return judged
 
 
 def _judge(claim: Claim, reading: Reading, rtol: float | None, progress: Progress) -> Judged:
@@ -90,14 +98,12 @@ def _judge(claim: Claim, reading: Reading, rtol: float | None, progress: Progres
 def _accuracy(claim: Claim, measured: Measured, reading: Reading, rtol: float | None) -> Judged:
     """By the model's own tolerance; by its distance if it missed that, or if rtol is given."""
     outcome = _own_tolerance(claim, measured)
-    # Coordinate descent's test cannot be made again in full, so its own word of failure stands.
-    gave_up = claim.stopped_at is not None and isinstance(claim.rules[0], SweepViolation)
-    met = outcome.met and not gave_up
+    cause = _cause(claim, outcome)
+    met = cause == Cause.TOLERANCE
     if met and rtol is None:
         return Judged(claim, measured, tuple(outcome.checks))
 
-    cause = _cause(claim, outcome, met)
-    limit = rtol or (GROSS if cause == Cause.ROUNDING else RIGHT)
+    limit = rtol or (TOLERABLE if cause == Cause.ROUNDING else RIGHT)
     distance = bounded_check(DISTANCE, "(P − P*)/P*", measured.distance, limit)
     if distance.status == Status.PASS and met:
         return Judged(claim, measured, (*outcome.checks, distance))
@@ -106,21 +112,41 @@ def _accuracy(claim: Claim, measured: Measured, reading: Reading, rtol: float | 
             f"{reading.solver} {SHORTFALLS[cause]}, so the model is judged by its distance alone."
         )
         return Judged(claim, measured, (distance,), notes=(note,))
+    return _not_verified(claim, measured, reading, rtol, outcome, distance)
 
+
+def _not_verified(
+    claim: Claim,
+    measured: Measured,
+    reading: Reading,
+    rtol: float | None,
+    outcome: Outcome,
+    distance: Check,
+) -> Judged:
+    """Refuted if there is evidence, and otherwise inconclusive."""
+    cause = _cause(claim, outcome)
+    explanation = _explanation(cause, claim, reading)
     missed = [check for check in outcome.checks if check.status == Status.FAIL]
-    evidence = []
-    if distance.status == Status.FAIL and (rtol or missed or gave_up):
-        evidence = [distance, *missed]
-    elif rtol is None and cause != Cause.ROUNDING:
-        evidence = missed  # beyond both tolerance and rounding, whatever the distance
+    far = distance.status == Status.FAIL
+    if rtol is not None:
+        evidence = [distance, *missed] * far
+    elif cause == Cause.ROUNDING:
+        evidence = [distance, *missed] * (measured.distance[0] > GROSS)
+    else:  # to miss by more than tolerance and rounding is evidence, whatever the distance
+        evidence = (
+            [distance, *missed] if far and (missed or cause == Cause.STOPPED_EARLY) else missed
+        )
     if evidence:
-        first = replace(evidence[0], detail=_explanation(cause, claim, reading))
-        return Judged(claim, measured, (first, *evidence[1:]), cause)
-    if distance.status == Status.FAIL and outcome.checks[0].detail:
+        return Judged(
+            claim, measured, (replace(evidence[0], detail=explanation), *evidence[1:]), cause
+        )
+    if far and outcome.checks[-1].detail:  # the test itself says why it cannot tell
         return Judged(claim, measured, tuple(outcome.checks), Cause.TOLERANCE)
     least, most = measured.distance
     detail = (
-        f"The model is between {least:.2g} and {most:.2g} above the optimum, relatively, and "
+        f"The model is {least:.2g} above the optimum, relatively. {explanation}"
+        if far and cause == Cause.ROUNDING
+        else f"The model is between {least:.2g} and {most:.2g} above the optimum, relatively, and "
         "binary64 cannot narrow that on these data. Standardize them, lower C, or widen rtol."
     )
     undecided = replace(distance, status=Status.INCONCLUSIVE, detail=detail)
@@ -141,8 +167,11 @@ def _own_tolerance(claim: Claim, measured: Measured) -> Outcome:
     return next((outcome for outcome in outcomes if outcome.met), outcomes[0])
 
 
-def _cause(claim: Claim, outcome: Outcome, met: bool) -> Cause:
-    if met:
+def _cause(claim: Claim, outcome: Outcome) -> Cause:
+    """What keeps the model from the exact optimum."""
+    # Coordinate descent's test cannot be made again in full, so its own word of failure stands.
+    gave_up = claim.stopped_at is not None and isinstance(claim.rules[0], SweepViolation)
+    if outcome.met and not gave_up:
         return Cause.TOLERANCE
     if claim.stopped_at is not None:
         return Cause.STOPPED_EARLY
@@ -164,7 +193,7 @@ def _explanation(cause: Cause, claim: Claim, reading: Reading) -> str:
             "can hide such violations from it. Standardize the data, or regularize more."
         )
     return (
-        "It misses its own tolerance on these data: it was fitted to other data or with other "
+        "It is not the optimum for these data: it was fitted to other data or with other "
         f"settings, or its solver stopped early without a record of it. {reading.advice}"
     )
 
@@ -187,12 +216,11 @@ def _unless_another_C_fits(
 
 
 def _broken_conditions(claim: Claim, measured: Measured, rtol: float) -> list[Check]:
-    """An optimal w meets the conditions with any optimal α, so a model without α borrows one."""
-    b = claim.b if claim.instance.intercept else None
-    if claim.c is None:
-        alpha = measured.optimum.solution.alpha
-        report = check_kkt(claim.instance, alpha, w=claim.w, b=b, rtol=rtol)
-    else:
-        alpha = claim.c if claim.instance.loss.regression else claim.instance.y * claim.c
-        report = check_kkt(claim.instance, np.asarray(alpha), b=b, rtol=rtol)
-    return [replace(check, detail="") for check in report.checks if check.status == Status.FAIL]
+    """The failures that `check_kkt` finds, against the bracket that is already proven."""
+    instance, optimum = claim.instance, measured.optimum
+    # An optimal w meets the conditions with any optimal α, so a model without α borrows one.
+    c = optimum.solution.c if claim.c is None else claim.c
+    point = KktPoint(instance, instance.coefficients(c), w=claim.w, b=claim.b)
+    with np.errstate(over="ignore", invalid="ignore"):  # wild numbers fail, without warnings
+        checks = optimality_checks(point, Budget(instance, rtol, optimum.lower, optimum.upper))
+    return [replace(check, detail="") for check in checks if check.status == Status.FAIL]

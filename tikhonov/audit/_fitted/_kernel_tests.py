@@ -41,7 +41,13 @@ def kkt_test(rule: KktViolation, claim: Claim, measured: Measured) -> Outcome:
     tolerance = rule.tol + (violation(0) - violation(harmless))
     check = bounded_check(STOPPING, formula, (violation(0), violation(0)), tolerance)
     feasible = _feasibility(instance, claim.c)
-    if check.status == Status.PASS:
+    if check.status == Status.PASS and not claim.c.any() and measured.distance[0] > HARMLESS:
+        detail = (
+            f"A tolerance of {rule.tol:g} is so wide for these data that the solver never took a "
+            "step, and meeting it shows nothing. Fit with a lower tol."
+        )
+        check = replace(check, status=Status.INCONCLUSIVE, detail=detail)
+    if check.status != Status.FAIL:
         return Outcome([*feasible, check])
     check = replace(check, rows=offenders(worst - harmless - rule.tol / 2))
     return Outcome([*feasible, check], Outcome(feasible).met and violation(rounding) <= rule.tol)

@@ -116,4 +116,5 @@ def _slope(loss: Loss, t: Array) -> Array:
     linear, kink, curvature = loss.quadratic
     beyond = np.sign(t - linear) * np.maximum(np.abs(t - linear) - kink, 0)
     s = beyond / curvature if curvature else np.where(beyond == 0, 0, np.copysign(np.inf, beyond))
-    return np.asarray(np.clip(s, *map(float, loss.slopes)))
+    least, greatest = loss.slopes
+    return np.asarray(np.clip(s, float(least), float(greatest)))

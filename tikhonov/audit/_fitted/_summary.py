@@ -1,18 +1,19 @@
 """One report from the verdicts on a model's problems."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from tikhonov.audit._fitted._checks import Cause
-from tikhonov.audit._fitted._claim import OtherData, Reading
+from tikhonov.audit._fitted._claim import Claim, OtherData, Reading
 from tikhonov.audit._fitted._distance import proven_optimum
-from tikhonov.audit._fitted._judge import GROSS, RIGHT, Judged
+from tikhonov.audit._fitted._judge import RIGHT, TOLERABLE, Judged
 from tikhonov.model import Instance, Solution
 from tikhonov.model._types import silent
-from tikhonov.proof._bounds import rounded_outward
+from tikhonov.proof._decimals import rounded_outward
 from tikhonov.verification import Check, Report, Status
 from tikhonov.verification._report import Bracket, Result
 
@@ -56,7 +57,7 @@ def summary(
         one.cause for s in (Status.FAIL, Status.INCONCLUSIVE) for one in judged if one.status == s
     ]
     return Report(
-        checks=tuple(check for one in judged for check in one.checks),
+        checks=tuple(_placed(check, one.claim) for one in judged for check in one.checks),
         kind="audit",
         instance=instance,
         rtol=rtol,
@@ -70,6 +71,12 @@ def summary(
         },
         solutions=tuple(_solution(reading, one) for one in judged),
     )
+
+
+def _placed(check: Check, claim: Claim) -> Check:
+    """The check with its problem's name, and its rows in the user's numbering."""
+    rows = tuple(claim.rows[list(check.rows)].tolist())
+    return replace(check, formulation=claim.name or None, rows=rows)
 
 
 def _result(reading: Reading, judged: Judged) -> Result:
@@ -124,7 +131,7 @@ def _distance_note(judged: list[Judged], rtol: float | None) -> str:
         f"{whose} objective is {measured.objective:.10g}, and the optimum is "
         f"{float(measured.optimum.upper):.10g}: a relative distance of {span}."
     )
-    if worst.status == Status.PASS and rtol is None and least > GROSS:
+    if worst.status == Status.PASS and rtol is None and least > TOLERABLE:
         note += " That is far, but its own tolerance allows it. Lower its tol, or audit with rtol."
     return note
 
