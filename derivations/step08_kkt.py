@@ -4,8 +4,9 @@ from typing import Any
 
 import sympy as sp
 
+import tikhonov as tk
 from derivations.machine.matrices import dot, entry, gradient, same, substitute
-from derivations.machine.page import Page
+from derivations.machine.page import Page, require, sampled
 from derivations.machine.reals import prove
 from derivations.step03_hinge import hinge
 from derivations.step05_slack import representer_primal
@@ -89,6 +90,31 @@ def dual_maximiser_closes_the_gap() -> None:
     gains = move * (1 - m_i) - curvature * move**2 / 2 > 0  # D(α + move eᵢ) − D(α)
     stays = (alpha_i + move >= 0) & (alpha_i + move <= C_i)
     prove(gains & stays, given=[*BOX, ~optimal()], for_some=[move])
+
+
+@page.step("check_kkt fails a broken point on just the conditions that it breaks", sampled(3))
+def check_kkt_has_these_conditions() -> None:
+    instance = tk.Instance([[3], [1], [0.5]], [1, 1, -1], tk.Linear(), C=8)
+    optimum = {alpha_i: [0, 5, 8], xi_i: [0, 0, 1.5], zeta_i: [8, 3, 0]}
+    margins = [3, 1, -0.5]
+    changes = [
+        (xi_i, 0, 0),
+        (zeta_i, 0, 4),
+        (xi_i, 2, 1),
+        (xi_i, 2, 2),
+        (xi_i, 0, 1),
+        (xi_i, 0, -1),
+    ]
+    kkt = conditions()
+    for symbol, row, value in changes:
+        point = {name: list(entries) for name, entries in optimum.items()}
+        point[symbol][row] = value
+        at = {name: point[name][row] for name in point} | {m_i: margins[row], C_i: 8}
+        at = {name: sp.Rational(number) for name, number in at.items()}
+        broken = {name for name, condition in kkt.items() if not condition.subs(at)}
+        report = tk.check_kkt(instance, point[alpha_i], xi=point[xi_i], zeta=point[zeta_i])
+        failed = {check.name[:2] for check in report.checks if check.status == "fail"} & set(kkt)
+        require(failed == broken, f"it fails {sorted(failed)}, not {sorted(broken)}, at {at}")
 
 
 @page.step("in the dual, the multiplier of α ≤ C plays ξ, and that of α ≥ 0 is m − 1 + ξ")

@@ -13,6 +13,7 @@ from derivations.step04_lambda_to_c import c_form, hinge_losses, values
 from derivations.step05_slack import slack_primal
 from derivations.step07_dual import dual
 from derivations.step08_kkt import BOX, conditions
+from derivations.step09_implications import IMPLICATIONS
 from derivations.step11_intercept import BALANCED
 from derivations.symbols import (
     GRAM,
@@ -65,6 +66,21 @@ def gap_bounds_the_implications() -> None:
     breach = alpha_i * pos(m_i - 1) + (C_i - alpha_i) * pos(1 - m_i)
     prove((share >= breach) & (breach >= 0), given=[*BOX, xi_i >= hinge(m_i)])
     prove(sp.Eq(share.subs(xi_i, hinge(m_i)), breach))
+
+
+@page.step("each implication has a residual within that share, positive wherever it is broken")
+def each_implication_has_a_residual() -> None:
+    above, below = pos(m_i - 1), pos(1 - m_i)
+    residuals = {
+        "I1": alpha_i * above,
+        "I2": (C_i - alpha_i) * below,
+        "I3": pos(2 * alpha_i - C_i) * above,
+        "I4": pos(C_i - 2 * alpha_i) * below,
+        "I5": sp.Min(alpha_i, C_i - alpha_i) * (above + below),
+    }
+    for name, residual in residuals.items():
+        prove(residual <= residuals["I1"] + residuals["I2"], given=BOX)
+        prove(residual > 0, given=[*BOX, C_i > 0, ~IMPLICATIONS[name].statement])
 
 
 @page.step("without an intercept, a margin further than √(2G Kᵢᵢ) from 1 decides αᵢ*")

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
+import tikhonov as tk
 from derivations.machine.matrices import Symmetric, dot, gradient, same, substitute
 from derivations.machine.page import Page, fixed
 from derivations.machine.reals import identical
 from derivations.step04_lambda_to_c import C_OF_LAMBDA
 from derivations.symbols import C, K, b, c, lam, n, one
+from derivations.tie import TIED, N, agree
 
 page = Page(__name__)
 
@@ -87,3 +90,15 @@ def one_eigendecomposition_serves_every_lambda() -> None:
     U, spectrum, shrunk = sp.MatrixSymbol("U", n, n), Symmetric("L", n, n), Symmetric("S", n, n)
     given = {U.T * U: I, U * U.T: I, spectrum * shrunk: I - lam * n * shrunk}
     same((U * spectrum * U.T + lam * n * I) * (U * shrunk * U.T), I, given)
+
+
+@page.step("the package's leave_one_out returns cᵢ/Gᵢᵢ and that GCV", TIED)
+def leave_one_out_is_tied() -> None:
+    rng, lams = np.random.default_rng(0), [0.01, 0.3]
+    instance = tk.Instance(rng.normal(size=(N, 2)), rng.normal(size=N), loss="square")
+    result = tk.leave_one_out(instance, lams)
+    for row, value in enumerate(lams):
+        inverse = np.linalg.inv(instance.K + value * N * np.eye(N))
+        fit = inverse @ instance.y
+        agree("the residuals", result.residuals[row], fit / np.diag(inverse))
+        agree("the GCV scores", result.gcv[row], N * (fit @ fit) / np.trace(inverse) ** 2)

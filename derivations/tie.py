@@ -66,7 +66,7 @@ def _instances(
         y = rng.normal(size=N) if regression else 2.0 * labels - 1
         instance = kind(X, y, kernel, C=C, intercept=intercept, weights=weights, loss=loss)
         K, Phi = kernel(X, X), features(instance).Phi
-        _agree("ΦΦᵀ and K", Phi @ Phi.T, K)
+        agree("ΦΦᵀ and K", Phi @ Phi.T, K)
         data = {"n": N, "C": C, "lam": 1 / (2 * C * N), "K": K, "Phi": Phi, "Y": np.diag(y)}
         data |= {"one": np.ones(N), "weights": weights, "diag_weights": np.diag(weights)}
         if classes is not None:
@@ -90,12 +90,12 @@ def _compare(problem: Problem, form: Formulation, data: Values, point: Values) -
 
     known = data | point
     values = {s: _shaped(s, known[str(s)]) for s in used if str(s) in known}
-    _agree("the objectives", form.problem.objective.value, evaluate(problem.objective, values))
+    agree("the objectives", form.problem.objective.value, evaluate(problem.objective, values))
     for name, g in constraints.items():
         # cvxpy keeps a constraint as expr ≤ 0 or expr = 0.
         kind = cp.constraints.Equality if name in problem.zero else cp.constraints.Inequality
         require(isinstance(form.constraints[name], kind), f"{name!r} is not an {kind.__name__}")
-        _agree(f"the constraints {name!r}", form.constraints[name].expr.value, evaluate(g, values))
+        agree(f"the constraints {name!r}", form.constraints[name].expr.value, evaluate(g, values))
 
 
 def _shaped(symbol: Any, value: Any) -> Any:
@@ -104,7 +104,7 @@ def _shaped(symbol: Any, value: Any) -> Any:
     return np.asarray(value).item()
 
 
-def _agree(what: str, built: Any, derived: Any) -> None:
+def agree(what: str, built: Any, derived: Any) -> None:
     built, derived = (np.asarray(side, dtype=float).ravel() for side in (built, derived))
     require(built.shape == derived.shape, f"{what} differ in size")
     error = np.abs(built - derived).max()

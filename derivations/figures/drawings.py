@@ -105,7 +105,7 @@ def support_against_c(axes: Any) -> None:
 
 
 def bayes_risk(axes: Any) -> None:
-    sizes, seeds = 2 ** np.arange(4, 12), range(8)
+    sizes, seeds = [2**power for power in range(4, 12)], range(8)
     for label, kernel, color in ("linear", tk.Linear(), ORANGE), ("RBF", clouds.RBF, BLUE):
         errors = np.array(
             [[clouds.error_after_training(kernel, n, seed) for seed in seeds] for n in sizes]

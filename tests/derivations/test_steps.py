@@ -20,7 +20,10 @@ def test_step_holds(step):
 # One step for each function. What these others check lies outside their own text, and
 # test_slips.py breaks it there.
 ELSEWHERE = (
-    "_tied",
+    "primal_is_tied",
+    "dual_is_tied",
+    "tikhonov_is_tied",
+    "are_tied",
     "follows",
     "conjugate_is_",
     "every_premise",
