@@ -134,7 +134,7 @@ def assemble(X: Matrix, kernel: Kernel, classes: NDArray[Any] | None, parts: lis
 
 def coefficient_matrix(n: int, parts: list[Part]) -> Matrix:
     """The sparse matrix of c, with a row for each of the n rows and a column a function."""
-    rows, values = (np.concatenate([part[k] for part in parts]) for k in (0, 1))  # type: ignore[misc]
+    rows, values = (np.concatenate([part[k] for part in parts]) for k in (0, 1))
     functions = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
     matrix = sparse.csr_array((values, (rows, functions)), (n, len(parts)))
     matrix.eliminate_zeros()

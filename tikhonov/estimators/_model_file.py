@@ -67,7 +67,7 @@ def _digest(content: dict[str, Any]) -> str:
 
 def _fields(content: dict[str, Any]) -> dict[str, Any]:
     kernel, columns = kernel_from_dict(content["kernel"]), content["columns"]
-    _require(type(columns) is int and 0 < columns < 2**62, '"columns" is not a count')
+    _require(type(columns) is int and 0 < columns < 2**31, '"columns" is not a count')
     classes = _classes(content["classes"])
     functions = 1 if classes is None else math.comb(len(classes), 2)
 

@@ -73,7 +73,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             feature_names=tuple(getattr(self, "feature_names_in_", ())),
         )
         self.support_ = rows[training.support]
-        self.dual_coef_ = training.coefficients[training.support].toarray().T
+        c = training.coefficients[training.support].T
+        self.dual_coef_ = c.toarray() if c.shape[0] == 1 else c.tocsr()
         self.intercept_ = model.intercepts
         self.objective_, self.gap_ = training.objective, training.gap
         if training.status != "optimal":
@@ -106,8 +107,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 class TikhonovClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖², solved to a relative duality gap of `rtol`.
 
-    With more than two classes, each pair is fitted on its own and votes. With `intercept=True`
-    and `gamma="scale"` the problem is that of scikit-learn's SVC.
+    With more than two classes, each pair is fitted on its own and votes. The defaults are those
+    of scikit-learn's SVC, so unlike a tikhonov.Instance it has an intercept.
 
     Parameters
     ----------
@@ -125,7 +126,8 @@ class TikhonovClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     classes_ : the labels, sorted
     model_ : the tikhonov.Model that predicts
     support_ : the rows of the support vectors
-    dual_coef_, intercept_ : c at those rows, and b; a row for each pair of classes
+    dual_coef_, intercept_ : c at those rows, and b; a row for each pair of classes,
+        and with more than one pair, c is sparse
     objective_, gap_ : summed over the pairs, and the worst of their relative gaps
     """
 
@@ -134,10 +136,10 @@ class TikhonovClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         *,
         kernel: Any = "rbf",
         C: float = 1.0,
-        gamma: float | str = "auto",
+        gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
-        intercept: bool = False,
+        intercept: bool = True,
         loss: Loss | str = "hinge",
         class_weight: dict[Any, float] | str | None = None,
         rtol: float = 1e-9,
@@ -178,10 +180,10 @@ class TikhonovRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         *,
         kernel: Any = "rbf",
         C: float = 1.0,
-        gamma: float | str = "auto",
+        gamma: float | str = "scale",
         degree: int = 3,
         coef0: float = 0.0,
-        intercept: bool = False,
+        intercept: bool = True,
         loss: Loss | str = "square",
         rtol: float = 1e-9,
         memory_mb: float = 1000,

@@ -17,8 +17,8 @@ from scipy import linalg
 from tikhonov._errors import InputError
 from tikhonov._limits import MAX_DENSE_ENTRIES, MAX_LEAVE_ONE_OUT_ROWS
 from tikhonov.model import Instance
-from tikhonov.model._features import features, has_workable_map
-from tikhonov.model._types import Array
+from tikhonov.model._features import NOISE_ROUNDOFFS, features, has_workable_map
+from tikhonov.model._types import UNIT_ROUNDOFF, Array
 from tikhonov.model._validation import finite_array
 from tikhonov.native._path import checked_grid
 
@@ -96,6 +96,8 @@ def _outside(U: Array, y: Array) -> tuple[Array, Array]:
     columns = -U @ U[rows].T
     columns[rows, np.arange(len(rows))] += 1
     columns -= U @ (U.T @ columns)
+    # What is left of a row that the others cannot predict at all is rounding, not a residual.
+    columns[:, np.linalg.norm(columns, axis=0) < len(U) * NOISE_ROUNDOFFS * UNIT_ROUNDOFF] = 0
     y[rows], diagonal[rows] = y @ columns, np.sum(columns**2, axis=0)
     return y, diagonal
 

@@ -172,12 +172,13 @@ def _grid_path(instance: Instance, Cs: Array, rtol: float, progress: Progress) -
         start = _warm_start(solutions[-1], problem.C) if solutions else None
         solutions.append(_fitted(problem, start, rtol, prefixed(f"{heading}: ", progress)))
     rows = [_row(solution) for solution in solutions]
-    solve = _Grid(solutions, rtol)
+    solve = _Grid(instance, solutions, rtol)
     return _path_of(instance, rows, solve, exact=False, status=_status(rows, rtol), reach=0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class _Grid:
+    instance: Instance
     solutions: list[Solution]
     rtol: float
 
@@ -185,7 +186,7 @@ class _Grid:
         nearest = min(self.solutions, key=lambda s: abs(math.log(s.instance.C) - math.log(C)))
         if nearest.instance.C == C:
             return nearest
-        return _fitted(nearest.instance.with_C(C), _warm_start(nearest, C), self.rtol)
+        return _fitted(self.instance.with_C(C), _warm_start(nearest, C), self.rtol)
 
 
 def _warm_start(solution: Solution, C: float) -> Array:

@@ -46,6 +46,12 @@ class Basis:
     eliminates both b and the constraint Σ c = 0.
     """
 
+    _Q: Array
+    _T: Array
+    _free: list[int]  # the variable of each column of T
+    _anchor: int | None
+    _updates: int
+
     def __init__(self, dual: BoxDual, state: States) -> None:
         self.dual, self.state = dual, state.astype(np.int8)
         self._magnitudes = np.abs(dual.R)
@@ -116,7 +122,7 @@ class Basis:
 
     def _factor(self) -> None:
         R, free = self.dual.R, np.flatnonzero(self.state == FREE)
-        self._anchor: int | None = None
+        self._anchor = None
         self._origin, self._level = np.zeros(R.shape[1]), 0.0
         if self.dual.intercept:
             # The smallest row as the anchor costs the other rows the fewest digits.
@@ -128,7 +134,7 @@ class Basis:
         self._Q, self._T, order = linalg.qr(
             (R[free] - self._origin).T, mode="economic", pivoting=True, check_finite=False
         )
-        self._free: list[int] = free[order].tolist()
+        self._free = free[order].tolist()
         self._updates = 0
 
     def _insert(self, j: int) -> None:

@@ -93,10 +93,10 @@ class Evaluator:
         if space.span.V is None:
             f = self.instance.K @ c
             error = UNIT_ROUNDOFF * self._lengths * (self._lengths @ np.abs(c))
-            return None, f, error, c @ f, c @ f
+            return None, f, error, float(c @ f), float(c @ f)
         w, w_of_c = space.span.V @ z, c @ space.Phi
         error = UNIT_ROUNDOFF * (self._magnitudes @ np.abs(w))
-        return w, space.Phi @ w, error, w @ w, w_of_c @ w_of_c
+        return w, space.Phi @ w, error, float(w @ w), float(w_of_c @ w_of_c)
 
     def _is_noise(self, c: Array) -> NDArray[np.bool_]:
         """Where c is lost in the rounding of both Σ c and Σ cⱼ K(·, xⱼ)."""

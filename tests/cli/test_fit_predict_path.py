@@ -1,0 +1,124 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes, load_wine
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from tikhonov.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """In points.csv, the optimum at C = 8 is 37/2, with f(x) = x."""
+    monkeypatch.chdir(tmp_path)
+    Path("points.csv").write_text("x,side\n3,up\n1,up\n0.25,up\n-2,down\n0.5,down\n")
+
+    def run(command, code=0):
+        assert main(command.split()) == code
+        return capsys.readouterr()
+
+    return run
+
+
+def test_fit_prints_the_optimum_as_text_and_as_json(run):
+    assert "objective        18.5\n" in run("fit points.csv --kernel linear -C 8").out
+    summary = json.loads(run("fit points.csv --kernel linear --lam 0.0125 --json").out)
+    assert summary["objective"] == pytest.approx(18.5)
+    assert (summary["status"], summary["instance"]["classes"]) == ("optimal", ["down", "up"])
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("x\n2\n-1\n", ""),
+        ("2\n-1\n", ""),
+        ("side,x\nup,2\nup,-1\n", "accuracy 50.00% on 2 rows\n"),
+        ("2,up\n-1,left\n", "1 have a label that the model never saw\n"),
+    ],
+)
+def test_predict_takes_data_with_or_without_labels(run, text, score):
+    run("fit points.csv --kernel linear -C 8 --save m.json")
+    Path("new.csv").write_text(text)
+    out, err = run("predict m.json new.csv --values")
+    labels, values = zip(*(line.split("\t") for line in out.splitlines()), strict=True)
+    assert labels == ("up", "down")
+    np.testing.assert_allclose(np.array(values, dtype=float), [2, -1], rtol=1e-6)
+    assert err.endswith(score)
+    assert ("accuracy" in err) == bool(score)
+
+
+def test_a_model_of_three_classes_standardizes_new_rows_as_it_did_the_old(run):
+    X, y = load_wine(return_X_y=True)
+    run("fit wine --standardize --intercept --save m.json")
+    result = json.loads(run("predict m.json wine --sample 9 --json").out)
+    expected = SVC(gamma="auto", tol=1e-9).fit(scale(X), y).decision_function(scale(X))
+    np.testing.assert_allclose(result["decision_values"], expected[result["rows"]], atol=1e-4)
+    assert result["predictions"] == y[result["rows"]].tolist()
+    assert result["accuracy"] == 1
+
+
+def test_a_regression_model_prints_numbers_and_its_error(run):
+    X, y = load_diabetes(return_X_y=True, scaled=False)
+    run("fit diabetes --standardize --loss square --rtol 1e-12 --save m.json")
+    expected = KernelRidge(alpha=0.5, kernel="rbf").fit(scale(X), y).predict(scale(X))
+    out, err = run("predict m.json diabetes")
+    np.testing.assert_allclose(np.array(out.split(), dtype=float), expected, rtol=1e-4)
+    assert f"error {np.sqrt(np.mean((expected - y) ** 2)):.6g}"[:-2] in err
+
+
+def test_labels_stay_text_in_a_terminal_and_a_spreadsheet(run):
+    Path("odd.csv").write_text('x,y\n0,=SUM(A1)\n5,"a\x1b[2J\nb"\n9,-ve\n')
+    run("fit odd.csv -C 9 --save m.json")
+    assert run("predict m.json odd.csv").out == "'=SUM(A1)\na\\x1b[2J\\nb\n-ve\n"
+
+
+def test_a_fit_that_stops_short_exits_3_and_still_saves(run):
+    assert "not converged" in run("fit points.csv --rtol 1e-300 --save m.json", 3).out
+    assert len(run("predict m.json points.csv").out.split()) == 5
+    summary = json.loads(run("fit iris --max-seconds 1e-9 --json", 3).out)
+    assert "ran out" in summary["status"]
+
+
+def test_path_lists_the_breakpoints_worked_out_by_hand(run):
+    Path("two.csv").write_text("1,1\n-2,-1\n")
+    summary = json.loads(run("path two.csv --kernel linear --json").out)
+    np.testing.assert_allclose(summary["breakpoints"], [1 / 6, 1 / 2, 1])
+    np.testing.assert_allclose([p["objective"] for p in summary["points"]], [5 / 24, 3 / 8, 1 / 2])
+    assert "has 3 breakpoints" in run("path two.csv --kernel linear").out
+
+
+def test_a_long_path_is_shortened_unless_all_is_asked_for(run):
+    command = "path breast-cancer --sample 30 --standardize"
+    count = len(json.loads(run(f"{command} --json").out)["breakpoints"])
+    short, whole = (run(command + flag).out.splitlines() for flag in ("", " --all"))
+    assert len(whole) - len(short) == count - 20 > 0
+
+
+def test_path_solves_a_grid_and_exits_3_where_it_is_not_accurate(run):
+    summary = json.loads(run("path points.csv --kernel linear --Cs 8,1 --json").out)
+    assert summary["points"][1]["objective"] == pytest.approx(18.5)
+    assert "not converged" in run("path points.csv --Cs 1 --rtol 1e-300", 3).out
+    assert "not converged" in run("path points.csv --rtol 1e-300", 3).out
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit diabetes", "looks like a real target"),
+        ("fit points.csv --save nowhere/m.json", "no folder"),
+        ("fit points.csv --save ./points.csv", "would replace the data"),
+        ("fit points.csv --rtol 0", "rtol"),
+        ("predict points.csv points.csv", "not JSON"),
+        ("predict missing.json points.csv", "cannot read"),
+        ("path points.csv --Cs 1,0", "positive"),
+        ("path iris", "3 classes"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(run, command, message):
+    out, err = run(command, 2)
+    assert not out
+    assert message in err
