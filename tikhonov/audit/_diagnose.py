@@ -17,10 +17,10 @@ from tikhonov.proof import reference
 
 Variant = Callable[[Instance], Instance]
 
-# A diagnosis must predict the value on about this many instances, lest it fit by chance.
-WITNESSES = 6
+# The value must stay put on this many instances before anything is called ignored.
+LEAST_PROBES = 5
 
-# It must predict each to this fraction of the miss, and at worst to this relative error.
+# A diagnosis must predict every value to this fraction of its miss, and to this relative error.
 SHARE_OF_THE_MISS = 1e-2
 PREDICTION_RTOL = 1e-6
 
@@ -52,8 +52,7 @@ def diagnose(counterexample: Trial, trials: Sequence[Trial], judge: Judge) -> It
         )
         return
     if misses:
-        hits = [trial for trial in small if trial.outcome == "hit"]
-        witnesses = misses[:: max(1, len(misses) // WITNESSES)] + hits[:2]
+        witnesses = misses + [trial for trial in small if trial.outcome == "hit"]
         found = _scaled_optimum(witnesses) or _other_problem(witnesses) or _ignored(small, judge)
         if found:
             yield found
@@ -200,7 +199,7 @@ def _ignored(trials: list[Trial], judge: Judge) -> str | None:
                 stays.append(_predicts(other.value, trial))
                 if not stays[-1]:
                     break
-        if len(stays) >= WITNESSES and all(stays):
+        if len(stays) >= LEAST_PROBES and all(stays):
             return f"The value does not depend on {text}."
     return None
 

@@ -10,7 +10,8 @@ from tikhonov.audit._shrink import as_code
 from tikhonov.audit._trial import CONVENTIONS, Convention, Trial
 from tikhonov.model import Linear
 from tikhonov.model._types import Array
-from tikhonov.verification._report import Bracket, Check, Report, Status
+from tikhonov.verification._optimum import as_bracket
+from tikhonov.verification._report import Check, Report, Status
 
 # Functions agree only to the square root of the gap, and a sign is all that is asked of them.
 SAME_FUNCTION = 1e-2
@@ -56,7 +57,7 @@ def formulation_report(
         "check_formulation",
         instance=shown.instance.describe(),
         rtol=rtol,
-        bracket=Bracket(*shown.proven.decimal_bounds(), shown.proven.assumptions),
+        bracket=as_bracket(shown.proven),
         notes=(*diagnosis, f"{title}:\n{as_code(shown.instance)}"),
         details=details,
         solutions=(shown.proven.solution,),

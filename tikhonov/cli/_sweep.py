@@ -2,12 +2,13 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tikhonov._errors import InputError
 from tikhonov._files import check_writable
-from tikhonov.cli._data import load_data
+from tikhonov.cli._data import add_data_arguments, load_data
 from tikhonov.cli._output import EXIT_CODES, VERIFIED, ProgressLines, print_error, print_json
 from tikhonov.cli._problem import make_kernel
 
@@ -15,39 +16,22 @@ if TYPE_CHECKING:
     from tikhonov.testing._baseline import Comparison, Sweep
     from tikhonov.testing._sweep import Grid, Problem
 
-KERNELS = ("linear", "poly", "rbf")
 FORMULATIONS = ("hinge_tikhonov", "slack_primal", "representer_primal", "dual")
 
 # A week: longer than any solve, and within what the system's timers can count.
 MAX_TIME_LIMIT = 604_800
 
-# The flags that say which cells there are. A baseline stores them.
-GRID_FLAGS: dict[str, dict[str, Any]] = {
-    "--kernel": {"action": "append", "choices": KERNELS, "help": "default: rbf"},
-    "-C": {"action": "append", "type": float, "help": "default: 1"},
-    "--formulation": {"action": "append", "choices": FORMULATIONS, "help": "default: all four"},
-    "--solver": {"action": "append", "metavar": "NAME", "help": "default: CLARABEL, ECOS, OSQP"},
-    "--gamma": {"type": float, "metavar": "G", "help": "of poly and rbf; default: 1/columns"},
-    "--degree": {"type": int, "metavar": "D", "help": "of poly; default: 3"},
-    "--coef0": {"type": float, "metavar": "R", "help": "of poly; default: 0"},
-    "--intercept": {"action": "store_const", "const": True, "help": "add an unpenalised intercept"},
-    "--loss": {"metavar": "NAME", "help": "default: hinge"},
-    "--label": {"metavar": "COLUMN", "help": "default: the last column"},
-    "--drop": {"action": "append", "metavar": "COLUMN", "help": "leave it out"},
-    "--sample": {"type": int, "metavar": "N", "help": "a stratified sample of N rows of each"},
-    "--seed": {"type": int, "metavar": "S", "help": "of the sample; default: 0"},
-    "--standardize": {"action": "store_const", "const": True, "help": "to mean 0 and variance 1"},
-}
-
 
 def register(commands: Any) -> None:
+    grid = GridFlags()
     parser = commands.add_parser(
         "sweep",
+        parents=[grid],
         help="solve a grid of problems with every formulation and solver; find regressions",
         description="Solve data sets × kernels × C × formulations × solvers, and count the proven "
         "digits of each objective. To resume an interrupted sweep, run the same command again.",
     )
-    _add_grid_arguments(parser)
+    parser.set_defaults(**{flag.dest: None for flag in grid.flags})  # None means "not given"
     add = parser.add_argument_group("the run").add_argument
     add("--save", metavar="FILE", help="write the results as a baseline")
     add("--against", metavar="BASELINE", help="exit 1 on a regression; its grid is the default")
@@ -60,11 +44,49 @@ def register(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def _add_grid_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("data", nargs="*", metavar="DATA", help="files, or bundled sets")
-    group = parser.add_argument_group("the grid (repeat --kernel, -C, --formulation and --solver)")
-    for flag, options in GRID_FLAGS.items():
-        group.add_argument(flag, **options)
+class GridFlags(ArgumentParser):
+    """The flags that say which cells there are. A baseline stores these, and no others."""
+
+    def __init__(self) -> None:
+        super().__init__(add_help=False)
+        add_data_arguments(self)
+        add = self.add_argument_group(
+            "the grid (repeat the first four for more values)"
+        ).add_argument
+        add("--kernel", action="append", choices=("linear", "poly", "rbf"), help="default: rbf")
+        add("-C", action="append", type=float, help="default: 1")
+        add("--formulation", action="append", choices=FORMULATIONS, help="default: all four")
+        add("--solver", action="append", metavar="NAME", help="default: CLARABEL, ECOS and OSQP")
+        add("--gamma", type=float, metavar="G", help="of poly and rbf; default: 1/columns")
+        add("--degree", type=int, metavar="D", help="of poly; default: 3")
+        add("--coef0", type=float, metavar="R", help="of poly; default: 0")
+        add("--intercept", action="store_true", help="add an unpenalised intercept")
+        add("--loss", default="hinge", metavar="NAME", help="default: hinge")
+        data, *self.flags = self._actions
+        data.nargs, data.required = "*", False
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"the baseline does not describe a grid: {message}.")
+
+    def fill_in(self, arguments: Namespace, stored: Sequence[str]) -> None:
+        """Give each flag that was omitted its stored value, or else its default."""
+        for name, value in vars(self.parse_args(stored)).items():
+            if getattr(arguments, name) in (None, []):
+                setattr(arguments, name, value)
+
+    def command_line(self, arguments: Namespace) -> tuple[str, ...]:
+        words = []
+        for flag in self.flags:
+            value, names = getattr(arguments, flag.dest), flag.option_strings
+            if value == flag.default:
+                continue
+            if isinstance(value, bool):
+                words.append(names[0] if value else names[-1])
+            else:
+                words += [
+                    f"{names[0]}={v}" for v in (value if isinstance(value, list) else [value])
+                ]
+        return (*words, "--", *arguments.data)
 
 
 def run(arguments: Namespace) -> int:
@@ -74,8 +96,7 @@ def run(arguments: Namespace) -> int:
     from tikhonov.testing._sweep import sweep
 
     baseline = None if arguments.against is None else Sweep.load(arguments.against)
-    if baseline:
-        _default_to_grid_of(baseline, arguments)
+    GridFlags().fill_in(arguments, baseline.arguments if baseline else ())
     grid = _make_grid(arguments)
     if baseline and not {cell.name for cell in baseline.cells} & set(grid.cell_names()):
         raise InputError(
@@ -97,10 +118,10 @@ def run(arguments: Namespace) -> int:
     except KeyboardInterrupt:
         print_error(f"what is finished is in {journal.path}; run the same command to resume.")
         raise
-    result = Sweep(cells, versions, _grid_command_line(arguments))
+    result = Sweep(cells, versions, GridFlags().command_line(arguments))
     if arguments.save is not None:
         result.save(arguments.save)
-    comparison = baseline and compare(result, baseline, arguments.rtol)
+    comparison = compare(result, baseline, arguments.rtol) if baseline else None
     _print(result, comparison, as_json=arguments.json)
     journal.discard()
     return EXIT_CODES[comparison.verdict] if comparison else VERIFIED
@@ -136,29 +157,6 @@ def _journal_path(arguments: Namespace, grid: "Grid") -> Path:
     return path
 
 
-def _grid_command_line(arguments: Namespace) -> tuple[str, ...]:
-    words = []
-    for flag in GRID_FLAGS:
-        value = getattr(arguments, flag.lstrip("-"))
-        if value is True:
-            words.append(flag)
-        elif value is not None:
-            words += [f"{flag}={item}" for item in (value if isinstance(value, list) else [value])]
-    return (*words, "--", *arguments.data)
-
-
-def _default_to_grid_of(baseline: "Sweep", arguments: Namespace) -> None:
-    class StoredFlags(ArgumentParser):
-        def error(self, message: str) -> NoReturn:
-            raise InputError(f"{arguments.against} does not describe a grid: {message}.")
-
-    parser = StoredFlags(add_help=False)
-    _add_grid_arguments(parser)
-    for name, value in vars(parser.parse_args(baseline.arguments)).items():
-        if getattr(arguments, name) in (None, []):
-            setattr(arguments, name, value)
-
-
 def _make_grid(arguments: Namespace) -> "Grid":
     from tikhonov.formulations._solvers import DEFAULT_SOLVERS, solver_name
     from tikhonov.testing._sweep import Grid
@@ -189,19 +187,13 @@ def _problems(source: str, name: str, arguments: Namespace) -> "list[Problem]":
     def flags(**changes: Any) -> Namespace:
         return Namespace(**vars(arguments) | changes)
 
-    loss = resolve_loss(arguments.loss or "hinge")
-    data = load_data(
-        flags(data=source, drop=arguments.drop or [], seed=arguments.seed or 0),
-        standardize=bool(arguments.standardize),
-        regression=loss.regression,
-    )
+    loss = resolve_loss(arguments.loss)
+    data = load_data(flags(data=source), regression=loss.regression)
     problems = []
     for kind in dict.fromkeys(arguments.kernel or ["rbf"]):
         kernel = make_kernel(flags(kernel=kind), data.X.shape[1])
         try:
-            instance = Instance(
-                data.X, data.y, kernel, intercept=bool(arguments.intercept), loss=loss
-            )
+            instance = Instance(data.X, data.y, kernel, intercept=arguments.intercept, loss=loss)
             check_instance(instance)
         except InputError as error:
             raise InputError(f"{source}: {error}") from error

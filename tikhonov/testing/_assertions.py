@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import sys
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
@@ -67,12 +68,12 @@ def _compare(value: Any, lower: Fraction, upper: Fraction, rtol: float, form: st
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return Check("objective", Status.FAIL, detail=detail)
     exact, tolerance = Fraction(number(value, "value")), Fraction(rtol)
-    nearest = max(lower - exact, exact - upper, 0)
+    nearest = max(lower - exact, exact - upper, Fraction(0))
     farthest = max(upper - exact, exact - lower)
     if farthest <= tolerance * lower:
         return Check("objective", Status.PASS)
     if nearest > tolerance * upper:
-        error = float(min(nearest / upper, 10**300)) if upper else math.inf
+        error = float(min(nearest / upper, Fraction(sys.float_info.max))) if upper else math.inf
         return Check("objective", Status.FAIL, error, rtol, detail=detail)
     bracket = f"The optimum is proven only to lie between {float(lower)!r} and {float(upper)!r}."
     return Check("objective", Status.INCONCLUSIVE, detail=f"The value is {value}. {bracket}")

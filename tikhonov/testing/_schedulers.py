@@ -77,7 +77,7 @@ class Dask(NamedTuple):
                 for key, call in calls.items()
             ]
         with _cluster_errors():
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=self.client.loop):
                 yield future.result()
 
     def ask(self, function: Callable[..., Any], *arguments: Any) -> Any:

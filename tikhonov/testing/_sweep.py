@@ -22,10 +22,11 @@ from tikhonov.testing._baseline import Cell, cell_name
 from tikhonov.testing._children import Reply
 from tikhonov.testing._journal import Journal
 from tikhonov.testing._schedulers import Call, Scheduler, scheduler
+from tikhonov.verification._optimum import right_digits
 from tikhonov.verification._report import installed_versions
 
-# All that binary64 holds.
-MAX_DIGITS = 15
+# The optimum is proven past all that binary64 holds, and is of no use below LEAST_DIGITS.
+PROOF_DIGITS, LEAST_DIGITS = 17, 12
 
 # One proof serves a whole row of cells, so it may take longer than a solve.
 PROOF_LIMITS = 10
@@ -107,7 +108,7 @@ def _finish(
 
 
 def prove(instance: Instance) -> list[str]:
-    return list(reference(instance, MAX_DIGITS + 2).decimal_bounds())
+    return list(reference(instance, PROOF_DIGITS).decimal_bounds())
 
 
 def solve(instance: Instance, formulation: str, solver: str) -> dict[str, Any]:
@@ -132,12 +133,6 @@ def solver_versions(solvers: Sequence[str]) -> dict[str, str]:
     return versions
 
 
-def proven_digits(objective: float, lower: Fraction, upper: Fraction) -> float:
-    """−log₁₀ of the worst relative error that the bracket allows, rounded down to a tenth."""
-    error = max(abs(Fraction(objective) - bound) for bound in (lower, upper)) / lower
-    return math.floor(-10 * math.log10(min(max(error, 10.0**-MAX_DIGITS), 1))) / 10
-
-
 def _cell(problem: Problem, formulation: str, solver: str, answer: Reply, proof: Reply) -> Cell:
     fields: dict[str, Any]
     if answer.outcome == "returned":
@@ -148,10 +143,10 @@ def _cell(problem: Problem, formulation: str, solver: str, answer: Reply, proof:
     if proof.outcome == "returned":
         lower, upper = map(Fraction, proof.value)
         # A wide bracket would count the proof's error against the solver.
-        if lower > 0 and upper - lower <= lower / 10 ** (MAX_DIGITS - 3):
+        if lower > 0 and upper - lower <= lower / 10**LEAST_DIGITS:
             fields["optimum"] = float(upper)
             if "objective" in fields:
-                fields["digits"] = proven_digits(fields["objective"], lower, upper)
+                fields["digits"] = right_digits(fields["objective"], lower, upper)
     if "objective" in fields and "digits" not in fields:
         cause = "it is zero, or too few digits" if proof.outcome == "returned" else proof.value
         fields["detail"] = f"no optimum was proven: {cause}"
