@@ -1,4 +1,4 @@
-"""The two inner loops, compiled by numba. Each has a NumPy twin, in _gram.py and _smo.py.
+"""The inner loops, compiled by numba. This is the only module that needs it.
 
 They are written so that LLVM vectorises them: no calls to libm, and no branches in a loop over
 rows. They release the GIL, and the caller keeps each call short, so Ctrl-C is never far away.
@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from tikhonov.model._types import Array
+from tikhonov.model._types import Array, Indices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -160,9 +160,8 @@ def smo(
         best = 0
         for k in range(n):
             gain = gain_i - g[k] - fall[k]
-            both = H_ii + diagonal[k]
-            score = gain * abs(gain) / (abs(both - 2 * H[i, k]) + flat)
-            best = max(best, (np.float64(score).view(np.int64) & ~POSITION_BITS) | k)
+            score = gain * abs(gain) / (abs(H_ii + diagonal[k] - 2 * H[i, k]) + flat)
+            best = max(best, _ranked(score, k))
         j = best & POSITION_BITS if best > POSITION_BITS else j
         ceiling = 0.0 if kink and c[i] < 0 else upper[i]
         floor = 0.0 if kink and c[j] > 0 else lower[j]
@@ -175,3 +174,32 @@ def smo(
         for k in range(n):
             g[k] -= step * (H[i, k] - H[j, k])
     return False
+
+
+@_compile
+def sweep(
+    X: tuple[Indices, Indices, Array],
+    qp: tuple[Array, Array, float, Array, Array],
+    curvature: Array,
+    penalty: float,
+    rows: Indices,
+    c: Array,
+    w: Array,
+    b: float,
+) -> float:
+    """Minimise over each cᵢ in `rows` in turn, updating c and w = Xᵀc. Returns the new b."""
+    starts, columns, values = X
+    p, d, kink, lower, upper = qp
+    b += penalty * float(c.sum())
+    for i in rows:
+        g = p[i] - d[i] * c[i] - b
+        for k in range(starts[i], starts[i + 1]):
+            g -= values[k] * w[columns[k]]
+        pull = curvature[i] * c[i] + g
+        moved = min(max((pull - min(max(pull, -kink), kink)) / curvature[i], lower[i]), upper[i])
+        step, c[i] = moved - c[i], moved
+        if step:
+            b += penalty * step
+            for k in range(starts[i], starts[i + 1]):
+                w[columns[k]] += step * values[k]
+    return float(b)

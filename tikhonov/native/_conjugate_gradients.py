@@ -57,7 +57,7 @@ def newton_cg(dual: Dual, gram: Gram, c: Array) -> Iterator[Point]:
         if point.is_at_rounding_floor:
             return
 
-        step = line_search(response, f + b, df + db, c @ df, dc @ df)
+        step = line_search(response, f + b, df + db, float(c @ df), float(dc @ df))
         c, f, b = c + step * dc, f + step * df, b + step * db
         if is_smooth and not step:
             return
@@ -80,7 +80,7 @@ def _proximal(qp: BoxQP, centre: Array, sigma: float) -> Response:
 def _direction(
     gram: Gram, rank: int, beta: float, weights: Array, r: Array, total: float
 ) -> tuple[Array, float, int]:
-    """Newton's dc = r − W(df + db), its squared length in the Hessian's norm, and the products used.
+    """Newton's dc = r − W(df + db), its squared length in the Hessian's norm, and the work.
 
     With h² = W on the rows where that is not zero, dc = r − h∘v and (I + h(K + β)h) v = h(Kr +
     β total). Every iterate of conjugate gradients on this system gives a descent direction.
@@ -90,17 +90,21 @@ def _direction(
     precondition = _preconditioner(gram, rank, beta, rows, h)
     right, longest = h * (Kr[rows] + beta * total), float(r @ Kr + beta * total**2)
     v, residual, search, previous = np.zeros(len(rows)), right, np.zeros(len(rows)), 1.0
-    for products in range(MAX_PRODUCTS):  # noqa: B007
-        if residual @ residual <= FORCING * max(longest - right @ v, UNIT_ROUNDOFF * longest):
+    products, most = 0, 4 * FEW_PRODUCTS if 0 < rank < MAX_RANK else MAX_PRODUCTS
+    while products < most:
+        decrement = max(longest - float(right @ v), UNIT_ROUNDOFF * longest)
+        if residual @ residual <= FORCING * decrement:
             break
         gram.machine.watch_the_clock()
         z = precondition(residual)
-        search, previous = z + (residual @ z) / previous * search, residual @ z
+        current = float(residual @ z)
+        search = z + current / previous * search
         image = search + h * (K(h * search) + beta * (h @ search))
-        step = previous / (search @ image)
-        if not np.isfinite(step):
+        step = current / (search @ image)
+        if not 0 < step < np.inf:
             break
         v, residual = v + step * search, residual - step * image
+        previous, products = current, products + 1
     dc = r.copy()
     dc[rows] -= h * v
     return dc, longest - float(right @ v), products

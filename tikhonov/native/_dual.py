@@ -128,7 +128,7 @@ class Dual:
         room = np.minimum(np.abs(c), np.minimum(c - self.lower, self.upper - c))
         if room.sum() < abs(excess):
             room = np.where(np.sign(c) == np.sign(excess), np.abs(c), 0)
-        return np.clip(c - excess * (room / room.sum()), self.lower, self.upper)
+        return np.asarray(np.clip(c - excess * (room / room.sum()), self.lower, self.upper))
 
 
 def derivatives(loss: Loss, t: Array) -> tuple[Array, Array]:

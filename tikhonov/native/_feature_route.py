@@ -53,7 +53,7 @@ def _points(
         return measure(dual.feasible(c), b, z)
 
     if dual.loss.quadratic is None:
-        yield from (point(x, c) for x, c in newton_points(dual, design, machine))
+        yield from _to_the_floor(point(x, c) for x, c in newton_points(dual, design, machine))
         return
     # A vertex has exact zeros, and so a support. An interior point will do if none is found.
     least, good = np.inf, []
@@ -70,6 +70,16 @@ def _points(
         if len(good) > VERTEX_TRIES:
             break
     yield from sorted(good, key=lambda inside: inside.gap)
+
+
+def _to_the_floor(points: Iterator[Point]) -> Iterator[Point]:
+    """The points, until rounding keeps one from being better than the last."""
+    last = np.inf
+    for point in points:
+        yield point
+        if point.is_at_rounding_floor and last <= point.gap < np.inf:
+            return
+        last = point.gap
 
 
 def _vertices(

@@ -20,7 +20,7 @@ TILE_ROWS, TILE_COLUMNS = 256, 512
 # Points a compiled loop takes at once: long enough to vectorise, short enough for the L1 cache.
 LANES = 128
 # Operations in one compiled call: about a millisecond, which repays handing it to a thread.
-OPERATIONS_PER_JOB = 20_000_000
+OPERATIONS_PER_JOB = 10_000_000
 # An exponential costs about as much as this many coordinates of a distance.
 EXP_COST = 20
 # With more columns than this, a matrix product beats the compiled differences.

@@ -1,24 +1,31 @@
 """Which method suits which instance, and which to try if that one stalls."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
 from tikhonov.model import Instance, Linear
+from tikhonov.model._kernels import Custom, Precomputed
 from tikhonov.model._types import Array
+from tikhonov.native._cache import CachedGram
 from tikhonov.native._conjugate_gradients import newton_cg
+from tikhonov.native._coordinate_descent import coordinate_descent
 from tikhonov.native._dual import Dual
 from tikhonov.native._feature_route import on_a_factor, on_features
 from tikhonov.native._gap import Point, kernel_point
-from tikhonov.native._gram import gram_of
+from tikhonov.native._gram import MAX_COMPILED_COLUMNS, Gram, LinearGram, gram_of
 from tikhonov.native._machine import Machine
 from tikhonov.native._working_set import working_sets
 
-# Up to this many features, steps of rows × features² are the fastest way.
-FEW_FEATURES = 300
-# The linear kernel takes that way for longer, since it keeps the cost linear in the rows.
-FEW_COLUMNS = 1_000
+# Steps of rows × features² are the fastest way up to the first number of features. Up to the
+# second they are taken where working sets would creep: see the next two.
+FEW_FEATURES, SOME_FEATURES = 100, 1_000
+# A typical C Kᵢᵢ above this makes a problem stiff.
+STIFF = 1e4
+# With more rows a column than this, a cost that is linear in the rows wins.
+TALL = 50
 # The interior-point method on more coordinates than this takes minutes.
 MAX_COORDINATES = 3_000
 # Up to this many rows, all of them may as well be free in one working set.
@@ -32,23 +39,46 @@ def points(
 ) -> Iterator[Point]:
     """Candidates for the answer, the first of which costs nothing."""
     yield _constant(dual)
-    is_linear = isinstance(instance.kernel, Linear)
     count = _workable_features(instance, dual, machine)
-    if count is not None and count <= (FEW_COLUMNS if is_linear else FEW_FEATURES):
+    if count is not None and _features_first(instance, dual, count):
         yield from on_features(instance, dual, machine, rtol)
         return
 
-    gram = gram_of(instance, dual.rows, machine)
-    if dual.loss.quadratic is None or (dual.n > FEW_ROWS and (is_linear or dual.qp.d.any())):
-        yield from newton_cg(dual, gram, start)
-    elif (crowded := (yield from working_sets(dual, gram, start, rtol))) is not None:
-        yield from newton_cg(dual, gram, crowded)
+    gram, at_floor = _gram(instance, dual, machine), False
+    for point in _on_the_gram_matrix(dual, gram, start, rtol):
+        at_floor = point.is_at_rounding_floor
+        yield point
 
-    # Kc cancels on unscaled data or at a large C. Explicit coordinates do not.
+    # Kc cancels on unscaled data or at a large C, where ⟨w, Φ(x)⟩ does not.
     if count is not None:
         yield from on_features(instance, dual, machine, rtol)
-    elif instance.n <= MAX_COORDINATES and COPIES * instance.n**2 <= machine.entries:
+    elif not at_floor and instance.n <= min(MAX_COORDINATES, (machine.entries / COPIES) ** 0.5):
         yield from on_a_factor(instance, dual, gram, rtol)
+
+
+def _features_first(instance: Instance, dual: Dual, count: int) -> bool:
+    is_stiff = np.median(dual.costs * instance.diagonal[dual.rows]) > STIFF
+    is_tall = isinstance(instance.kernel, Linear) and dual.n > TALL * count
+    return count <= (SOME_FEATURES if is_tall or is_stiff else FEW_FEATURES)
+
+
+def _gram(instance: Instance, dual: Dual, machine: Machine) -> Gram:
+    is_dear = isinstance(instance.kernel, Custom) or instance.X.shape[1] > MAX_COMPILED_COLUMNS
+    if not is_dear or isinstance(instance.kernel, Linear | Precomputed):
+        return gram_of(instance, dual.rows, machine)
+    half = dataclasses.replace(machine, entries=machine.entries // 2)
+    return CachedGram(gram_of(instance, dual.rows, half), half.entries)
+
+
+def _on_the_gram_matrix(dual: Dual, gram: Gram, c: Array, rtol: float) -> Iterator[Point]:
+    if dual.loss.quadratic is None or (dual.n > FEW_ROWS and dual.qp.d.any()):
+        yield from newton_cg(dual, gram, c)
+    elif dual.n > FEW_ROWS and isinstance(gram, LinearGram) and sparse.issparse(gram.X):
+        if gram.machine.compiled:
+            c = yield from coordinate_descent(dual, gram, c)
+        yield from newton_cg(dual, gram, c)
+    elif (crowded := (yield from working_sets(dual, gram, c, rtol))) is not None:
+        yield from newton_cg(dual, gram, crowded)
 
 
 def _constant(dual: Dual) -> Point:

@@ -108,7 +108,7 @@ def _walk(qp: BoxQP, L: Array, c: Array, descent: Array, turns: int) -> Array:
         reach = np.where(step != 0, (ends - c) / step, np.inf)
         first = reach.argmin()
         if not reach[first] < 1:
-            return np.clip(c + step, lower, upper)
+            return np.asarray(np.clip(c + step, lower, upper))
         c = np.clip(c + reach[first] * step, lower, upper)
         c[first], moving[first] = ends[first], False
         u *= 1 - reach[first]
