@@ -245,6 +245,8 @@ def test_data_for_a_model_may_lack_labels_and_is_matched_by_name(read, refusal):
     swapped = read(CLEAN, feature_names=["Weight", "length"])
     assert (swapped.X.tolist(), swapped.y.tolist()) == ([row[::-1] for row in X], Y)
     assert 'needs the column "height"' in refusal(CLEAN, feature_names=["length", "height"])
+    assert read(CLEAN, feature_names=["length"], label_name="kind").y.tolist() == Y
+    assert not read(CLEAN, feature_names=["length", "weight"], label_name="state").labelled
     assert "needs 5" in refusal(CLEAN, columns=5)
 
 

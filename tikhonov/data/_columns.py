@@ -46,8 +46,11 @@ def choose_columns(
     features = _by_feature_names(names, kept, request)
     if features is not None:
         others = sorted(set(kept) - set(features))
-        if label is None and len(others) == 1:
-            label = others.pop()
+        known = request.label_name
+        candidates = [j for j in others if known is None or _key(names[j]) == _key(known)]
+        if label is None and len(candidates) == 1:
+            label = candidates[0]
+            others.remove(label)
         if others:
             request.note(f"the model has no use for {listed([names[j] for j in others])}.")
         return Columns(names, features, label)

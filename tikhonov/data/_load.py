@@ -31,6 +31,7 @@ def load(
     regression: bool = False,
     columns: int | None = None,
     feature_names: Sequence[str] = (),
+    label_name: str | None = None,
     header: bool | None = None,
     separator: str | None = None,
     decimal: DecimalMark | None = None,
@@ -40,9 +41,9 @@ def load(
     """Read a file, standard input ("-") or one of the BUNDLED data sets.
 
     `label` and `drop` take columns by name or by position from 1. With `regression`, labels must be
-    numbers. `columns`, and `feature_names` if there are any, are those of a fitted model: the data
-    must have these features, and may then lack labels. The last five arguments settle what is
-    otherwise worked out from the file. Whatever was assumed is in the result's `notes`.
+    numbers. `columns`, `feature_names` and `label_name` are those of a fitted model: the data must
+    have these features, and may then lack labels. The last five arguments settle what is otherwise
+    worked out from the file. Whatever was assumed is in the result's `notes`.
     """
     path = _path(source)
     _check_options(sample, seed, separator, decimal)
@@ -53,6 +54,7 @@ def load(
         regression=regression,
         columns=len(feature_names) or columns,
         feature_names=tuple(feature_names),
+        label_name=label_name,
         header=header,
         separator=separator,
         decimal=decimal,

@@ -21,6 +21,7 @@ class Request:
     regression: bool = False
     columns: int | None = None
     feature_names: tuple[str, ...] = ()
+    label_name: str | None = None
     header: bool | None = None
     separator: str | None = None
     decimal: DecimalMark | None = None
