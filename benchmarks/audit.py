@@ -16,6 +16,7 @@ from itertools import combinations
 
 import cvxpy as cp
 import numpy as np
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
@@ -143,6 +144,10 @@ def trial(seed):
             X, y = [(other_X, other_y), (X, rng.permutation(y)), (X * 1.2, y)][rng.integers(3)]
         else:
             gave_up = any(issubclass(w.category, ConvergenceWarning) for w in caught)
+            if gave_up:  # scikit-learn also warns if the last allowed iteration was enough
+                longer = clone(model).set_params(max_iter=model.max_iter + 1)
+                longer.fit(X, y, sample_weight=weights)
+                gave_up = np.max(longer.n_iter_) > model.max_iter
             made = "cut short" if gave_up else "converged"
         try:
             distance = true_distance(model, X, y, weights)

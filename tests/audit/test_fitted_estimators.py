@@ -322,7 +322,11 @@ def test_what_cannot_be_audited_is_refused_by_name(model, message):
 def test_bad_input_is_refused_with_its_cause():
     model, X, y = fitted(SVC())
     frame = pd.DataFrame(X, columns=list("uvw"))
+    wild = copy.deepcopy(model)
+    wild.dual_coef_ *= 1e200
     for arguments, options, message in [
+        ((wild, X, y), {}, "overflows"),
+        ((SVC, X, y), {}, "is a class"),
         ((SVC(), X, y), {}, "not fitted"),
         ((make_pipeline(StandardScaler(), SVC()), X, y), {}, "not fitted"),
         ((model, X[:, :2], y), {}, "2 columns, but the model takes 3"),

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from tikhonov._errors import InputError
 from tikhonov.audit._fitted._claim import Claim
 from tikhonov.model import Instance, Solution, _numpy_atoms
 from tikhonov.model._accurate import from_coefficients, from_weights
@@ -54,6 +55,15 @@ class Measured:
 
 
 def measure(claim: Claim, rtol: float, progress: Progress) -> Measured:
+    with np.errstate(over="ignore", invalid="ignore"):
+        f, objective, error = _evaluate(claim)
+    if not math.isfinite(objective + error):
+        raise InputError("the model's objective on these data overflows binary64. Is it damaged?")
+    return Measured(f, objective, error, proven_optimum(claim.instance, rtol, progress, claim.c))
+
+
+def _evaluate(claim: Claim) -> tuple[Array, float, float]:
+    """The model's values on the data, its objective, and how far rounding can have moved that."""
     instance = claim.instance
     if claim.c is None:
         assert claim.w is not None
@@ -74,7 +84,7 @@ def measure(claim: Claim, rtol: float, progress: Progress) -> Measured:
     # A convex loss rises on one side by at least as much as it falls on the other.
     error = total_loss(t - reach, t + reach) - total_loss(t) + norm_error / 2
     error += SUM_ROUNDOFFS * UNIT_ROUNDOFF * abs(objective)
-    return Measured(f, objective, error, proven_optimum(instance, rtol, progress, start=claim.c))
+    return f, objective, error
 
 
 def proven_optimum(

@@ -48,6 +48,8 @@ def reader_for(model: Any) -> Callable[[Any, Data], Reading]:
     for kinds, reader in readers.items():
         if isinstance(model, kinds) and not isinstance(model, LogisticRegressionCV):
             return reader
+    if isinstance(model, type):
+        raise InputError(f"{model.__name__} is a class. Pass a fitted model, made from it.")
     name = type(model).__name__
     hint = f" {name} fixes ν, not C; fit {name[2:]} instead." if name in ("NuSVC", "NuSVR") else ""
     raise InputError(
