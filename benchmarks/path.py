@@ -86,7 +86,6 @@ def accuracy(folder: str, probes: int) -> bool:
 def speed() -> None:
     X, y = datasets.load_breast_cancer(return_X_y=True)
     X = scale(X)
-    tk.fit(tk.Instance(X, y))  # loads the compiled code
     for kernel, peer in ((tk.RBF(1 / 30), "rbf"), (tk.Linear(), "linear")):
         path, seconds = timed(tk.path, tk.Instance(X, y, kernel, intercept=True))
         Cs = path.breakpoints[:: len(path.breakpoints) // 20]
@@ -99,12 +98,13 @@ def speed() -> None:
 
     X, y = datasets.make_classification(4000, 12, n_informative=6, random_state=0)
     instance, Cs = tk.Instance(scale(X), y, intercept=True), np.logspace(-2, 2, 13)
+    tk.fit(instance)  # loads the compiled code
     path, warm = timed(tk.path, instance, Cs)
     cold = sum(timed(tk.fit, instance.with_C(C))[1] for C in Cs)
     peer = sum(timed(SVC(C=C, gamma="auto").fit, instance.X, y)[1] for C in Cs)
     print(
         f"4,000 rows, 13 values of C: {warm:.1f} s with warm starts (worst gap "
-        f"{path.gaps.max():.0e}), {cold:.1f} s without, {peer:.1f} s for SVC at its default tolerance"
+        f"{path.gaps.max():.0e}), {cold:.1f} s without, {peer:.1f} s for SVC"
     )
 
 

@@ -37,6 +37,7 @@ def test_fit_prints_the_optimum_as_text_and_as_json(run):
         ("x\n2\n-1\n", ""),
         ("2\n-1\n", ""),
         ("side,x\nup,2\nup,-1\n", "accuracy 50.00% on 2 rows\n"),
+        ("side,id,x\nup,a,2\ndown,b,-1\n", "accuracy 100.00% on 2 rows\n"),
         ("2,up\n-1,left\n", "1 have a label that the model never saw\n"),
     ],
 )
@@ -108,6 +109,7 @@ def test_path_solves_a_grid_and_exits_3_where_it_is_not_accurate(run):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("fit iris --label 1 --drop target", "looks like a real target"),
         ("fit diabetes", "looks like a real target"),
         ("fit points.csv --save nowhere/m.json", "no folder"),
         ("fit points.csv --save ./points.csv", "would replace the data"),

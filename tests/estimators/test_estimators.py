@@ -107,6 +107,11 @@ def test_a_class_without_weight_is_as_if_absent():
     assert CODES[model.support_].min() == 1
 
 
+def test_too_many_classes_are_refused_before_any_fit():
+    with pytest.raises(tk.InputError, match="201 classes"):
+        TikhonovClassifier().fit(np.ones((603, 1)), np.arange(603) // 3)
+
+
 def test_a_fit_that_stops_short_warns_once_and_still_predicts():
     with pytest.warns(ConvergenceWarning, match="3 of 3 pairs") as caught:
         model = TikhonovClassifier(rtol=1e-300).fit(X, Y)

@@ -90,7 +90,7 @@ def test_points_of_the_wrong_width_or_beyond_binary64_are_refused():
     model = tk.Model.load(STORED / "model-1-poly.json")
     with pytest.raises(tk.InputError, match="needs 1"):
         model.predict([[1, 2]])
-    with pytest.raises(tk.InputError, match="row 1.*overflows"):
+    with pytest.raises(tk.InputError, match=r"row 1.*overflows"):
         model.predict([[1], [1e200]])
 
 

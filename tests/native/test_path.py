@@ -145,6 +145,17 @@ def test_a_path_that_runs_out_of_pivots_says_how_far_it_got(monkeypatch):
     assert path.at(50).objective == pytest.approx(whole.at(50).objective, rel=1e-6)
 
 
+def test_a_constant_target_has_no_breakpoint_and_no_gap():
+    path = tk.path(tk.Instance(X_MOONS, np.full(40, 0.1), intercept=True, loss="absolute"))
+    assert (path.status, len(path.breakpoints), path.at(5).b) == ("optimal", 0, 0.1)
+
+
+def test_breakpoints_beyond_the_range_of_C_end_the_path():
+    path = tk.path(tk.Instance([[1e-90], [-2e-90]], [1, -1], tk.Linear()))
+    assert (path.status, len(path.breakpoints), path.at(1).objective) == ("optimal", 0, 2)
+    assert path.reach < math.inf
+
+
 def test_where_binary64_gives_out_no_solution_is_called_optimal():
     X = np.linspace(0, 1, 30)[:, None]
     path = tk.path(tk.Instance(X, np.arange(30) % 2))

@@ -28,7 +28,7 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from tikhonov.estimators._training import train
+    from tikhonov.estimators._training import refuse_real_target, train
     from tikhonov.model.losses import resolve_loss
     from tikhonov.render._fitted import fit_lines
 
@@ -37,6 +37,8 @@ def run(arguments: Namespace) -> int:
         _refuse_to_replace(arguments.data, arguments.save)
     loss = resolve_loss(arguments.loss)
     data = load_data(arguments, regression=loss.regression)
+    if not loss.regression:
+        refuse_real_target(data.y)
     problem = {flag: getattr(arguments, flag) for flag in ("C", "lam", "intercept")}
     training = train(
         data.X,

@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> int:
         regression=model.classes is None,
         columns=model.columns,
         feature_names=model.feature_names,
+        label_name=model.label_name,
     )
     values = model.decision_function(data.X)
     predictions = model.predictions(values)

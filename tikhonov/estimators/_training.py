@@ -19,7 +19,7 @@ from tikhonov.model._types import Indices, Matrix, Progress, silent
 from tikhonov.model.losses import resolve_loss
 from tikhonov.native._steps import prefixed, quiet_fit, strict_json
 
-# Labels are a real target, not classes, if there are more than this and few rows of each.
+# Whole numbers are a real target, not classes, if there are more than this and few rows of each.
 FEW_CLASSES = 20
 FEW_ROWS_PER_CLASS = 3
 
@@ -92,7 +92,7 @@ def train(
     classes, codes = None, None
     if not resolve_loss(problem["loss"]).regression:
         classes, codes = checked.labels(y, X.shape[0])
-        _refuse_many_classes(len(classes), len(codes))
+        _refuse_many_classes(len(classes))
     # Built once on all the rows, so that bad input is refused at once and by its own row number.
     whole = Instance(X, y if codes is None else codes > 0, **problem)
     seconds = None if max_seconds is None else checked.positive(max_seconds, "max_seconds")
@@ -143,12 +143,19 @@ def _problems(
         yield classes[list(pair)].tolist(), rows, instance
 
 
-def _refuse_many_classes(k: int, n: int) -> None:
-    if k > max(FEW_CLASSES, n / FEW_ROWS_PER_CLASS):
+def refuse_real_target(y: NDArray[Any]) -> None:
+    """For a caller whose user may have meant regression and left the loss at its default."""
+    if y.dtype.kind not in "iuf":
+        return
+    k = len(np.unique(y))
+    if k > max(FEW_CLASSES, len(y) / FEW_ROWS_PER_CLASS) or (k > 2 and (y % 1).any()):
         raise InputError(
-            f"y has {k:,} different values in {n:,} rows, which looks like a real target, not "
-            "classes. Use a regression loss such as 'square'."
+            f"y has {k:,} different values in {len(y):,} rows, which looks like a real target, "
+            "not classes. Use a regression loss such as 'square'."
         )
+
+
+def _refuse_many_classes(k: int) -> None:
     if k > MAX_CLASSES:
         raise InputError(
             f"y has {k:,} classes, and the limit is {MAX_CLASSES}, since each pair is fitted on "

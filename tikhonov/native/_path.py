@@ -22,6 +22,7 @@ from tikhonov.native._steps import prefixed, quiet_fit, strict_json
 # Without `Cs`, a grid is these multiples of the instance's C: two a decade, three decades each way.
 DEFAULT_GRID = np.logspace(-3, 3, 13)
 
+# Where the last piece of a path that was cut short is tested, to say how far it holds.
 POWERS_OF_TEN = 10.0 ** np.arange(-30, 31)
 
 # Past a gap this large the pivots follow rounding, not the problem.
@@ -104,43 +105,6 @@ def path(
     return _exact_path(instance, rtol, progress)
 
 
-def _exact_path(instance: Instance, rtol: float, progress: Progress) -> Path:
-    evaluate = Evaluator(instance, *box_dual(instance))
-    corners: list[Vertex] = []
-    rows: list[_Row] = []
-    solve = _Interpolation(evaluate, corners, rtol)
-    for corner in vertices(evaluate.dual, progress):
-        corners.append(corner)
-        if 0 < corner.C < math.inf and corners[-2].C < corner.C:
-            # A missed kink would show between two breakpoints, not at them.
-            halfway = _row(solve.interpolate((corners[-2].C + corner.C) / 2))
-            row = _row(evaluate(corner))
-            rows.append(row._replace(gap=max(row.gap, halfway.gap)))
-            progress(f"path: breakpoint {len(rows):,} at C = {corner.C:.3g}")
-            if not rows[-1].gap <= max(LOST_GAP, rtol):
-                break
-
-    lost = corners[-1].C
-    while rows and not rows[-1].gap <= rtol:  # rounding may have made these breakpoints up
-        lost = rows.pop().C
-    reach = math.inf if math.isinf(lost) else _reach(solve, rows[-1].C if rows else 0.0, lost)
-    status = _status(rows, rtol)
-    if status == "optimal" and reach < instance.C:
-        status = f"binary64 cannot follow the path beyond C = {reach:.3g}. Standardize the data."
-    elif status == "optimal":
-        status = solve.interpolate(instance.C).status
-    return _path_of(instance, rows, solve, exact=True, status=status, reach=reach)
-
-
-def _reach(solve: "_Interpolation", accurate: float, lost: float) -> float:
-    """The greatest power of ten up to which the piece from `accurate` to `lost` holds."""
-    for C in POWERS_OF_TEN[(accurate < POWERS_OF_TEN) & (lost > POWERS_OF_TEN)].tolist():
-        if solve.interpolate(C).status != "optimal":
-            break
-        accurate = C
-    return accurate
-
-
 @dataclass(frozen=True, eq=False)
 class _Interpolation:
     evaluate: Evaluator
@@ -161,6 +125,50 @@ class _Interpolation:
         right = bisect.bisect_left(self.corners, C, key=lambda corner: corner.C)
         point = between(self.evaluate.dual, self.corners[right - 1], self.corners[right], C)
         return _judged(self.evaluate(point), self.rtol)
+
+
+def _exact_path(instance: Instance, rtol: float, progress: Progress) -> Path:
+    solve = _Interpolation(Evaluator(instance, *box_dual(instance)), [], rtol)
+    rows = _trace(solve, progress)
+    lost = solve.corners[-1].C
+    while rows and not rows[-1].gap <= rtol:  # rounding may have made these breakpoints up
+        lost = rows.pop().C
+    reach = math.inf if math.isinf(lost) else _reach(solve, rows[-1].C if rows else 0.0, lost)
+    status = _status(rows, rtol)
+    if status == "optimal" and reach < instance.C:
+        status = f"binary64 cannot follow the path beyond C = {reach:.3g}. Standardize the data."
+    elif status == "optimal":
+        status = solve.interpolate(instance.C).status
+    return _path_of(instance, rows, solve, exact=True, status=status, reach=reach)
+
+
+def _trace(solve: _Interpolation, progress: Progress) -> list[_Row]:
+    """Fill in `solve.corners`, and measure each breakpoint, until the path ends or is lost."""
+    corners, rows = solve.corners, []
+    for corner in vertices(solve.evaluate.dual, progress):
+        corners.append(corner)
+        if not 0 < corner.C < math.inf or corners[-2].C == corner.C:
+            continue
+        try:
+            row = _row(solve.evaluate(corner))
+            # A missed kink would show between two breakpoints, not at them.
+            halfway = _row(solve.interpolate((corners[-2].C + corner.C) / 2))
+        except InputError:  # no instance can have so large or so small a C
+            break
+        rows.append(row._replace(gap=max(row.gap, halfway.gap)))
+        progress(f"path: breakpoint {len(rows):,} at C = {corner.C:.3g}")
+        if not rows[-1].gap <= max(LOST_GAP, solve.rtol):
+            break
+    return rows
+
+
+def _reach(solve: _Interpolation, accurate: float, lost: float) -> float:
+    """The greatest power of ten up to which the piece from `accurate` to `lost` holds."""
+    for C in POWERS_OF_TEN[(accurate < POWERS_OF_TEN) & (lost > POWERS_OF_TEN)].tolist():
+        if solve.interpolate(C).status != "optimal":
+            break
+        accurate = C
+    return accurate
 
 
 def _grid_path(instance: Instance, Cs: Array, rtol: float, progress: Progress) -> Path:

@@ -13,7 +13,7 @@ LOWER, FREE, UPPER = -1, 0, 1
 States = NDArray[np.signedinteger[Any]]
 
 # A slope's rounding error is estimated by solving again for random errors of rounding's size.
-# The largest of three such answers, times 32, falls short of it about once in 100,000 times.
+# The largest of three such answers, times 32, falls short of it a few times in 100,000.
 PROBES = 3
 PROBE_ROUNDOFFS = 32
 

@@ -55,7 +55,7 @@ class Evaluator:
         def primal(stretch: float) -> tuple[float, float, float, float]:
             b = self._best_intercept(stretch * f)
             t = offset + sign * (stretch * f + b)
-            error = f_error + UNIT_ROUNDOFF * abs(b)
+            error = f_error + np.minimum(UNIT_ROUNDOFF * abs(b), np.abs(f))  # 0 + b is exact
             worst = np.maximum(*(instance.loss.value(t + e, xp) for e in (-error, error)))
             penalty = stretch**2 * norm / 2
             upper = instance.costs @ worst + penalty

@@ -1,11 +1,11 @@
 """Where one piece of the path ends, and which variable changes its state there.
 
-The textbook algorithm assumes that the margin's kernel matrix is invertible and that one thing
-happens at a time. Neither is assumed here:
+The margin's kernel matrix need not be invertible, and several things may happen at one C:
 
 - The free rows stay independent by themselves. At a row that depends on them, f is a fixed
   combination of their targets, so it does not move with C and the row never becomes free.
-- Events that tie are taken one at a time, least index first, which cannot cycle (Murty's rule).
+- Events that tie are taken one at a time, least index first, and never back to a state already
+  tried, so they cannot cycle.
 - A row that nearly depends on them throws c far out of its box when it is freed. Then c goes
   only as far as the first bound, as in an active-set method, and the two rows have swapped.
 """
@@ -33,7 +33,7 @@ OUTSIDE = 1e-9
 # targets' range. Such a row is freed once it is past its target by that much.
 CREEP = 1e-12
 
-# Real paths take two to ten pivots a variable, but contrived ones take exponentially many.
+# Real paths take a few pivots a variable, but contrived ones take exponentially many.
 MAX_PIVOTS_PER_VARIABLE = 50
 
 
