@@ -17,12 +17,16 @@ NEW_ROWS = 512
 SHARE_OF_OUTSIDE = 0.1
 # Sweeps, each of as many rows as the data has, that may pass without the gap being halved.
 PATIENCE = 20
+# Once the free rows would fill this share of the largest set, a set takes only so many of them.
+CROWDED, FREE_SAMPLE = 0.9, 1_024
+# That works if K is near its diagonal. If it is not, this many sweeps show it.
+CROWDED_PATIENCE = 2
 
 
 def working_sets(
     dual: Dual, gram: Gram, c: Array, rtol: float
 ) -> Generator[Point, None, Array | None]:
-    """The points of the method, from a feasible c. Returns c if too many cᵢ are free to fit."""
+    """The points of the method, from a feasible c. Returns c if too many cᵢ are free for it."""
     qp, random = dual.qp, np.random.default_rng(0)
     # Held at once: the block of K, the free part of it, that part's factor, and some vectors.
     most = min(math.isqrt(gram.machine.entries // 4), MAX_BLOCK_ROWS)
@@ -48,49 +52,55 @@ def working_sets(
             continue
 
         free = qp.is_free(c) & (c != 0)  # a cᵢ that has yet to move waits its turn
-        if free.sum() > 0.9 * most and dual.n > most:
+        luck = random.random(dual.n)
+        if free.sum() < CROWDED * most or dual.n <= most:
+            rows = _select(free, *_shuffled(rise, fall, luck), most)
+        elif sweeps < CROWDED_PATIENCE:
+            rows = _select(
+                free & (luck * free.sum() < min(FREE_SAMPLE, most / 3)), rise, fall, most
+            )
+        else:
             return c
-        rows = _select(free, rise, fall, most, random)
-        inside = violation[rows].max()
-        violation[rows] = 0
-        enough = _enough(qp.on(rows), rtol * point.objective / (1 + point.gap))
-        tolerance = min(max(SHARE_OF_OUTSIDE * violation.max(), enough), inside / 2)
-        tolerance = max(tolerance, np.median(noise[rows]) / 4)
-        moved = improve(qp.on(rows), gram, rows, c[rows], g[rows] - b, float(tolerance))
+        tolerance = _tolerance(qp, rows, violation, noise, rtol * point.objective / (1 + point.gap))
+        moved = c.copy()
+        moved[rows] = improve(qp.on(rows), gram, rows, c[rows], g[rows] - b, tolerance)
 
-        changed = np.flatnonzero(moved != c[rows])
-        change, change_error = gram.product(rows[changed], (moved - c[rows])[changed])
-        c, f = c.copy(), f + change
-        c[rows] = moved
+        change, change_error = gram.times(moved - c)
+        c, f = moved, f + change
         error = error + change_error + UNIT_ROUNDOFF * np.abs(f)
         sweeps += len(rows) / dual.n
     return None
 
 
-def _enough(qp: BoxQP, gap: float) -> float:
-    """A violation v that leaves at most `gap`: a row adds v × its box's width, or v²/2d."""
-    by_width = gap / (qp.upper - qp.lower).sum()
-    return float(np.fmax(by_width, np.sqrt(gap / (1 / qp.d).sum())))
+def _tolerance(qp: BoxQP, rows: Indices, violation: Array, noise: Array, gap: float) -> float:
+    """The violation v to solve a set to: no finer than the other rows or the gap call for."""
+    # A row adds to the gap at most v times its box's width, and at most v²/2d.
+    enough = np.fmax(gap / (qp.upper - qp.lower)[rows].sum(), np.sqrt(gap / (1 / qp.d[rows]).sum()))
+    outside = SHARE_OF_OUTSIDE * np.delete(violation, rows).max(initial=0)
+    wanted = min(max(outside, enough), violation[rows].max() / 2)
+    return float(max(wanted, np.median(noise[rows]) / 4))
 
 
-def _select(
-    free: Mask, rise: Array, fall: Array, most: int, random: np.random.Generator
-) -> Indices:
-    """The free rows, and as many rows that want to rise as to fall; then those nearest to it.
+def _shuffled(rise: Array, fall: Array, luck: Array) -> tuple[Array, Array]:
+    """The wishes, with the rows that want to move put in a random order.
 
-    Rows that want to move are drawn at random. The keenest are neighbours, so that moving a few
-    of them satisfies the rest: choosing those took six times as many rounds.
+    The keenest rows are neighbours, so that moving a few of them satisfies the rest. Sets of
+    those take several times as many rounds.
     """
-    n, count = len(free), int(free.sum())
+    return np.where(rise > 0, luck, rise), np.where(fall > 0, luck, fall)
+
+
+def _select(kept: Mask, rise: Array, fall: Array, most: int) -> Indices:
+    """The kept rows, and equally many of those that most wish to rise and to fall."""
+    n, count = len(kept), int(kept.sum())
     size = min(count + max(NEW_ROWS, count // 2), most)
     if size >= n:
         return np.arange(n)
-    chosen, luck = free.copy(), random.random(n)
+    chosen = kept.copy()
     for wish, share in ((rise, 2), (fall, 1)):
         wanted = (size - int(chosen.sum())) // share
         candidates = np.flatnonzero(~chosen & (wish > -np.inf))
         if len(candidates) > wanted:
-            rank = np.where(wish > 0, luck, wish)[candidates]
-            candidates = candidates[np.argpartition(-rank, wanted)[:wanted]]
+            candidates = candidates[np.argpartition(-wish[candidates], wanted)[:wanted]]
         chosen[candidates] = True
     return np.flatnonzero(chosen)
