@@ -99,6 +99,17 @@ class TestOnAShortBattery:
         assert "predicts backwards" in report.explain()
 
 
+@pytest.mark.parametrize(("accident", "outcome"), [(True, "hit"), (False, "miss")])
+def test_on_a_singular_K_only_a_miss_that_outlasts_fresh_rounding_counts(accident, outcome):
+    instance = INSTANCES["three-kinds"]
+
+    def builder(i):
+        return dual(i, half=0.5 if accident and (i.K != instance.K).any() else 1)
+
+    trial = Judge(builder, 1e-6)(instance)
+    assert (trial.outcome, trial.nudged) == (outcome, accident)
+
+
 def test_a_lone_inaccurate_solver_refutes_nothing(monkeypatch):
     rough = ("CLARABEL", {"tol_gap_rel": 1e-2, "tol_gap_abs": 1e-2, "tol_feas": 1e-2})
     judge = Judge(lambda i: c_form(i, factor(i.K)), 1e-6)
@@ -132,12 +143,16 @@ a = cp.Variable(3, name="alpha")
     ("builder", "message"),
     [
         (lambda i: None, "returned None"),
+        (lambda X, y: None, "called as builder"),
         (lambda i: (dual(i), a), "type tuple"),
         (lambda i: i.kernel_matrix, "raised AttributeError"),
         (lambda i: i.K.fill(0), "copy its array"),
         (lambda i: dual(i, upper=cp.Parameter(name="C")), "parameter C has no value"),
         (lambda i: c_form(i, np.nan * i.K), "NaN"),
-        (lambda i: cp.Problem(cp.Maximize(cp.sum(a) - 0.5 * a.T @ i.Q @ a)), "cp.quad_form"),
+        (
+            lambda i: cp.Problem(cp.Maximize(cp.sum(a) - 0.5 * a.T @ i.Q @ a)),
+            r"@ \[…\] @.*quad_form",
+        ),
         (lambda i: cp.Problem(cp.Minimize(cp.norm(a) - cp.norm1(a))), "convex term to a concave"),
         (lambda i: cp.Problem(cp.Minimize(0), [cp.norm(a) == 1]), "constraint"),
         (lambda i: cp.Problem(cp.Minimize(cp.Variable(boolean=True))), "integer"),

@@ -18,6 +18,9 @@ from tikhonov.model._validation import positive
 from tikhonov.verification._battery import KERNELS, Kernels, battery, resolve_kernels
 from tikhonov.verification._report import Report
 
+# After this many failures, the larger instances, which are the slow ones, have little to add.
+ENOUGH_FAILURES = 7
+
 # How many failing instances to shrink, at most, in search of one with few points.
 MAX_STARTS = 2
 
@@ -73,8 +76,9 @@ def _run_battery(
 ) -> dict[str, Trial]:
     trials: dict[str, Trial] = {}
     for position, (name, instance) in enumerate(instances.items(), start=1):
-        if instance.n > FEW_POINTS and sum(t.is_wrong for t in trials.values()) > FEW_POINTS:
-            break  # refuted many times over, and the larger instances are the slow ones
+        failures = sum(trial.outcome != "hit" for trial in trials.values())
+        if instance.n > FEW_POINTS and failures >= ENOUGH_FAILURES:
+            break
         progress(f"instance {position} of {len(instances)}: {name}")
         if trial := judge(instance):
             trials[name] = trial

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from tikhonov.proof import reference
 
 Variant = Callable[[Instance], Instance]
 
-# The value must stay put on this many instances before anything is called ignored.
-LEAST_PROBES = 5
+# A diagnosis could fit fewer instances than this by chance.
+LEAST_WITNESSES = 5
 
 # A diagnosis must predict every value to this fraction of its miss, and to this relative error.
 SHARE_OF_THE_MISS = 1e-2
@@ -52,8 +53,10 @@ def diagnose(counterexample: Trial, trials: Sequence[Trial], judge: Judge) -> It
         )
         return
     if misses:
-        witnesses = misses + [trial for trial in small if trial.outcome == "hit"]
-        found = _scaled_optimum(witnesses) or _other_problem(witnesses) or _ignored(small, judge)
+        valued = misses + [trial for trial in small if trial.outcome == "hit"]
+        # A slip may sit in a branch that only some instances take.
+        witnesses = misses if len(misses) >= LEAST_WITNESSES else valued
+        found = _scaled_optimum(valued) or _other_problem(witnesses) or _ignored(valued, judge)
         if found:
             yield found
             return
@@ -81,24 +84,32 @@ def _scaled_optimum(witnesses: list[Trial]) -> str | None:
 
 def _other_problem(witnesses: list[Trial]) -> str | None:
     for text, variant in _variants(witnesses[0].instance):
-        # Each reading is a multiple, and the instance whose λ converts it to the λ-form, if any.
-        readings = [(m, s, form) for m in MULTIPLES for s in (1, -1) for form in (0, 1, 2)]
-        for trial in witnesses:
-            try:
-                other = variant(trial.instance)
-            except InputError:
-                readings = []
-                break
-            optimum = float(reference(other, DIGITS).upper)
-            forms = (1.0, 2 * other.lam, 2 * trial.instance.lam)
-            readings = [
-                r for r in readings if _predicts(r[0] * r[1] * forms[r[2]] * optimum, trial)
-            ]
-            if not readings:
-                break
-        if readings:
-            return f"This is {MULTIPLES[readings[0][0]]}the optimum {text}"
+        multiple = _multiple_that_fits(variant, witnesses)
+        if multiple is not None:
+            return f"This is {MULTIPLES[multiple]}the optimum {text}"
     return None
+
+
+def _multiple_that_fits(variant: Variant, witnesses: list[Trial]) -> float | None:
+    """The multiple of the variant's optimum that is every witness's value, in one convention."""
+    readings = list(product(MULTIPLES, (1, -1), ("C", "its own λ", "the given λ")))
+    differs = False
+    for trial in witnesses:
+        try:
+            other = variant(trial.instance)
+        except InputError:
+            return None
+        optimum = float(reference(other, DIGITS).upper)
+        differs |= not math.isclose(optimum, trial.optimum)
+        forms = {"C": 1.0, "its own λ": 2 * other.lam, "the given λ": 2 * trial.instance.lam}
+        readings = [
+            (multiple, sign, form)
+            for multiple, sign, form in readings
+            if _predicts(multiple * sign * forms[form] * optimum, trial)
+        ]
+        if not readings:
+            return None
+    return readings[0][0] if differs else None
 
 
 def _predicts(prediction: float, trial: Trial) -> bool:
@@ -190,7 +201,7 @@ def _ignored(trials: list[Trial], judge: Judge) -> str | None:
     }
     for text, probe in probes.items():
         stays = []
-        for trial in [trial for trial in trials if trial.outcome in ("hit", "miss")]:
+        for trial in trials:
             try:
                 other = judge(probe(trial.instance))
             except InputError:
@@ -199,7 +210,7 @@ def _ignored(trials: list[Trial], judge: Judge) -> str | None:
                 stays.append(_predicts(other.value, trial))
                 if not stays[-1]:
                     break
-        if len(stays) >= LEAST_PROBES and all(stays):
+        if len(stays) >= LEAST_WITNESSES and all(stays):
             return f"The value does not depend on {text}."
     return None
 

@@ -1,5 +1,7 @@
 """The optimal value of a user's problem, on better evidence than one solver's word."""
 
+import contextlib
+import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -84,7 +86,8 @@ def _solve_in_turn(problem: UserProblem, size: float) -> Iterator[tuple[str, str
 
 def _solve(problem: Any, solver: str, settings: dict[str, Any]) -> str:
     try:
-        problem.solve(solver=solver, ignore_dpp=True, warm_start=False, **settings)
+        with contextlib.redirect_stdout(io.StringIO()):  # some complain even when told not to
+            problem.solve(solver=solver, ignore_dpp=True, warm_start=False, **settings)
     except Exception:  # not installed, not made for these cones, or broke down: the next one's turn
         return str(cp.SOLVER_ERROR)
     return str(problem.status)

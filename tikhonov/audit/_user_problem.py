@@ -1,5 +1,7 @@
 """Get a convex cvxpy problem out of a user's builder, or say why there is none."""
 
+import re
+import textwrap
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -82,6 +84,8 @@ def _describe_exception(error: Exception, instance: Instance) -> str:
     if own:
         text += f", at {Path(own[-1].filename).name}, line {own[-1].lineno}"
         text += f": `{own[-1].line}`" if own[-1].line else ""
+    if not frames:
+        return f"{text}. It is called as builder(instance), with a tk.Instance."
     if "read-only" in str(error):
         return f"{text}. An instance never changes: copy its array first."
     return f"{text}.{_singular_advice(instance) * isinstance(error, np.linalg.LinAlgError)}"
@@ -170,8 +174,8 @@ def _why_not_convex(problem: Any, instance: Instance) -> Unusable:
     constraint = next(c for c in problem.constraints if not c.is_dcp())
     return Unusable(
         "convex",
-        f"The constraint `{_short(constraint)}` is not convex as written. Write convex <= concave, "
-        "or affine == affine.",
+        f"The constraint `{_sketch(constraint)}` is not convex as written. Write "
+        "convex <= concave, or affine == affine.",
     )
 
 
@@ -188,19 +192,23 @@ def _describe_offender(expression: Any, instance: Instance) -> str:
             f"{eigenvalues[-1]:.3g}, so the problem is not convex. K and Q = diag(y) K diag(y) "
             f"have none below zero.{_singular_advice(instance)}"
         )
+    if {"CONVEX", "CONCAVE"} <= {arg.curvature for arg in expression.args}:
+        return "The problem adds a convex term to a concave one. Check the sign of each."
+    advice = "it breaks the rules of disciplined convex programming (DCP)"
     if isinstance(expression, MulExpression) and all(arg.variables() for arg in expression.args):
         advice = (
             "it multiplies variables by variables. Write αᵀQα as "
             "`cp.quad_form(alpha, cp.psd_wrap(Q))`, and wᵀw as `cp.sum_squares(w)`"
         )
-    elif {"CONVEX", "CONCAVE"} <= {arg.curvature for arg in expression.args}:
-        advice = "it adds a convex term to a concave one. Check the sign of each"
-    else:
-        advice = "it breaks the rules of disciplined convex programming (DCP)"
-    return f"cvxpy cannot tell that `{_short(expression)}` is convex: {advice}."
+    return f"cvxpy cannot tell that `{_sketch(expression)}` is convex: {advice}."
+
+
+def _sketch(expression: Any) -> str:
+    """Without the entries of arrays, or the serial numbers that differ from run to run."""
+    text = re.sub(r"Promote\(([^(),]+), \([\d, ]+\)\)", r"\1", str(expression))
+    text = re.sub(r"(?<![\w\]])\[[-+\d.e\s\[\]]*\]", "[…]", text)
+    return _short(re.sub(r"\b(var|param)\d+", r"\1", text))
 
 
 def _short(thing: object) -> str:
-    with np.printoptions(threshold=4, edgeitems=1):
-        text = " ".join(str(thing).split())
-    return text if len(text) <= MAX_QUOTED_CHARACTERS else text[:MAX_QUOTED_CHARACTERS] + "…"
+    return textwrap.shorten(str(thing), MAX_QUOTED_CHARACTERS, placeholder=" …")
