@@ -197,6 +197,13 @@ def test_the_distance_agrees_with_the_closed_form_of_ridge_regression():
     assert report.details["problems"][0]["distance"] == pytest.approx([distance] * 2, rel=1e-6)
 
 
+def test_a_small_gradient_does_not_excuse_a_solver_that_tests_more_than_that():
+    model = LogisticRegression(solver="newton-cholesky", tol=0.1, max_iter=1)
+    report = tk.audit(*fitted(model))
+    assert report.details["cause"] == "stopped early"
+    assert "stopping tolerance" not in failures(report)
+
+
 def test_an_iteration_limit_does_not_refute_a_model_that_is_optimal():
     X, y = [[-1], [1]], [-1, 1]
     for model in (SVC(kernel="linear", max_iter=1), LinearSVC(loss="hinge", max_iter=1)):

@@ -63,6 +63,7 @@ class Claim:
     b: float = 0.0
     rules: tuple[StoppingRule, ...]  # the solver stopped on one of these
     stopped_at: int | None = None  # the iteration limit, if the model says that it was reached
+    repeatable: bool = True  # the solver's whole test can be made again from the model
     outputs: Outputs | None = None
 
 

@@ -179,7 +179,8 @@ def _read_logistic(model: Any, data: Data) -> Reading:
         linear = replace(linear, bias=None, free_intercept=model.fit_intercept)
         (claim,) = liblinear_claims(linear, data)
         rule = GradientNorm(model.tol * claim.instance.costs.sum(), math.inf, relative=False)
-        claims = (replace(claim, rules=(rule,)),)
+        # newton-cholesky also tests its last step, which the model does not keep.
+        claims = (replace(claim, rules=(rule,), repeatable=model.solver != "newton-cholesky"),)
     return Reading(
         model=type(model).__name__,
         solver="LIBLINEAR" if model.solver == "liblinear" else model.solver,

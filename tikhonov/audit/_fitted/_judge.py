@@ -11,7 +11,6 @@ from tikhonov.audit._fitted._claim import (
     KktViolation,
     Reading,
     StoppingRule,
-    SweepViolation,
 )
 from tikhonov.audit._fitted._distance import Measured, measure
 from tikhonov.audit._fitted._kernel_tests import kkt_test, own_outputs
@@ -169,8 +168,8 @@ def _own_tolerance(claim: Claim, measured: Measured) -> Outcome:
 
 def _cause(claim: Claim, outcome: Outcome) -> Cause:
     """What keeps the model from the exact optimum."""
-    # Coordinate descent's test cannot be made again in full, so its own word of failure stands.
-    gave_up = claim.stopped_at is not None and isinstance(claim.rules[0], SweepViolation)
+    # Where the test cannot be made again in full, the solver's own word of failure stands.
+    gave_up = claim.stopped_at is not None and not claim.repeatable
     if outcome.met and not gave_up:
         return Cause.TOLERANCE
     if claim.stopped_at is not None:

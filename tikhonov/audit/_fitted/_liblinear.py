@@ -80,6 +80,7 @@ def liblinear_claims(model: LiblinearModel, data: Data) -> Iterator[Claim]:
             b=sign * b,
             rules=tuple(_rules(model, instance)),
             stopped_at=model.stopped_at,
+            repeatable=model.dual_tol is None,
         )
 
 
