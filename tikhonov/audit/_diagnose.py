@@ -54,9 +54,7 @@ def diagnose(counterexample: Trial, trials: Sequence[Trial], judge: Judge) -> It
         return
     if misses:
         valued = misses + [trial for trial in small if trial.outcome == "hit"]
-        # A slip may sit in a branch that only some instances take.
-        witnesses = misses if len(misses) >= LEAST_WITNESSES else valued
-        found = _scaled_optimum(valued) or _other_problem(witnesses) or _ignored(valued, judge)
+        found = _scaled_optimum(valued) or _other_problem(misses, valued) or _ignored(valued, judge)
         if found:
             yield found
             return
@@ -82,11 +80,15 @@ def _scaled_optimum(witnesses: list[Trial]) -> str | None:
     return None
 
 
-def _other_problem(witnesses: list[Trial]) -> str | None:
+def _other_problem(misses: list[Trial], valued: list[Trial]) -> str | None:
+    # A slip may sit in a branch that only some instances take.
+    witnesses = misses if len(misses) >= LEAST_WITNESSES else valued
     for text, variant in _variants(witnesses[0].instance):
         multiple = _multiple_that_fits(variant, witnesses)
         if multiple is not None:
-            return f"This is {MULTIPLES[multiple]}the optimum {text}"
+            always = _multiple_that_fits(variant, valued) is not None
+            subject = "This" if always else "Where it is wrong, this"
+            return f"{subject} is {MULTIPLES[multiple]}the optimum {text}"
     return None
 
 
@@ -139,7 +141,7 @@ def _variants(example: Instance) -> Iterator[tuple[str, Variant]]:
     yield f"for C/4. {factors}", C(lambda i: i.C / 4)
     yield "for C/n: a mean stands where a sum belongs.", C(lambda i: i.C / i.n)
     yield "for nC: a sum stands where a mean belongs.", C(lambda i: i.C * i.n)
-    yield "for C = 1, whatever the instance's C is.", C(lambda i: 1.0)
+    yield "for C = 1, not for the instance's C.", C(lambda i: 1.0)
     yield f"for 1/C. {factors}", C(lambda i: 1 / i.C)
     yield f"for C². {factors}", C(lambda i: i.C**2)
     yield f"with C and λ mixed up. {factors}", C(lambda i: i.lam)
