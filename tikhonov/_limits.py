@@ -46,6 +46,9 @@ MAX_CLASSES = 200
 # The reference solver factors a dense matrix with a row for each dual variable: 0.8 GB here.
 MAX_REFERENCE_TERMS = 10_000
 
+# It also holds X as balls: about 2 GB at this many entries.
+MAX_REFERENCE_ENTRIES = 20_000_000
+
 # Explicit features as balls take about 100 bytes each.
 MAX_BALL_FEATURE_ENTRIES = 4_000_000
 
@@ -54,6 +57,6 @@ MAX_DIGITS = 10_000
 
 # A certificate may come from anyone. Its size, its precision, and the kernel values at ordinary
 # precision that rechecking it may cost (about three minutes).
-MAX_CERTIFICATE_BYTES = 200_000_000
+MAX_CERTIFICATE_BYTES = 120_000_000
 MAX_CERTIFICATE_BITS = 65_536
 MAX_RECHECK_WORK = 150_000_000

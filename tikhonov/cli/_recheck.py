@@ -17,9 +17,7 @@ def register(commands: Any) -> None:
         description="Confirm a certificate. With DATA, also confirm that it is about that data.",
     )
     parser.add_argument("certificate", metavar="FILE", help="from tikhonov certify --save")
-    add_data_arguments(parser)
-    data = next(action for action in parser._actions if action.dest == "data")
-    data.nargs, data.required = "?", False
+    add_data_arguments(parser, optional=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=run)
 

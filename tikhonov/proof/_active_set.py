@@ -23,6 +23,9 @@ from tikhonov.proof._terms import STEEPEST
 # A point whose squared sine to the span of the others is less than this waits outside.
 INDEPENDENT = 1e-10
 
+# Where f is constant, half of all rows can be free. This many of them almost surely span the rest.
+CANDIDATES_PER_FEATURE = 50
+
 # From a cold start each variable enters and leaves a few times.
 STEPS_PER_VARIABLE = 12
 
@@ -52,7 +55,7 @@ class ActiveSet:
         self.f = self._times(moving) + self._times(self.v - moving)
 
     def solve(self, accuracy: arb) -> tuple[Numbers, Numbers]:
-        """u and β, as rationals, with a relative gap of about `accuracy` if the precision allows."""
+        """u and β, as rationals, with a relative gap of about `accuracy` if the bits allow."""
         solve: Solve | None = None
         residual, stalls = arb.pos_inf(), 0
         for step in range(STEPS_PER_VARIABLE * len(self.v) + ctx.prec):
@@ -85,8 +88,13 @@ class ActiveSet:
         reach = arb(terms.float_cost.sum()) * (size if steepest == STEEPEST else steepest)
         weighted, roundoff = self.v * self.norms, arb(2) ** (24 - ctx.prec)
         noise = (weighted @ weighted).abs_upper().sqrt() * (roundoff + self.gram.uncertainty / 4)
+        noise += np.abs(weighted).sum() * self.gram.noise / 8
         floor = accuracy * objective / reach + roundoff * size
         return np.asarray(midpoints(self.norms * noise + floor))
+
+    def stationary(self, accuracy: arb) -> Numbers:
+        """Which gradients are zero but for the tolerance, with room for what it lets through."""
+        return np.asarray(np.abs(self.gradient()) < 1024 * self.tolerance(accuracy))
 
     def exact_point(self, accuracy: arb) -> Numbers:
         """v as rationals. What is too near a bound to move any gradient is put on it."""
@@ -145,6 +153,9 @@ class ActiveSet:
         if not len(free) or self.h[0] > 0:
             return free
         free = free[np.argsort(-floats(np.abs(self.v[free])), kind="stable")]
+        instance = self.geometry.terms.instance
+        if count := instance.kernel.feature_count(instance.X.shape[1]):
+            free = free[: CANDIDATES_PER_FEATURE * (count + 1) * self.geometry.terms.k]
         members = self.program.term[free]
         with np.errstate(all="ignore"):
             G, E = self.geometry.float_block(members), self.geometry.E[members]

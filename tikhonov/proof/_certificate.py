@@ -145,9 +145,12 @@ def save_certificate(
     }
     stored, tables, bits, epsilon = _read(content)
     with precision(bits):
-        dual, primal = dual_and_primal(stored, tables, epsilon, progress)
-        lower, upper = _confirmable(bounds, dual, primal, digits)
-        confirm(_decimal(lower), _decimal(upper), dual, primal)
+        try:
+            dual, primal = dual_and_primal(stored, tables, epsilon, progress)
+            lower, upper = _confirmable(bounds, dual, primal, digits)
+            confirm(_decimal(lower), _decimal(upper), dual, primal)
+        except Rejected as rejection:
+            raise InputError(f"the certificate would be rejected: {rejection}") from rejection
     content = {"format": FORMAT, "lower": lower, "upper": upper} | content
     text = json.dumps(content | {"sha256": _checksums(content)}, allow_nan=False)
     if len(text) > MAX_CERTIFICATE_BYTES:

@@ -15,9 +15,10 @@ from tikhonov.proof._bounds import Bounds
 from tikhonov.proof._decimals import agreeing_digits
 from tikhonov.proof._gram import Function, Gram
 from tikhonov.proof._numbers import BALLS, EXACT, Numbers, precision, rational, rationals, zeros
+from tikhonov.proof._sliced_rbf import SlicedRBF
 from tikhonov.proof._terms import Terms
 from tikhonov.proof._tiled_gram import TiledGram
-from tikhonov.proof._tuning import best_intercept_and_scale
+from tikhonov.proof._tuning import best_intercept_and_scale, dual_guess
 from tikhonov.proof._witness import Bracket
 
 # A binary64 answer is good to 53 bits at best; the rest absorbs the cancellation in Kc.
@@ -25,6 +26,12 @@ BITS = 192
 
 # Balls take about two seconds for this many kernel values. Larger problems go in binary64 tiles.
 MAX_BALL_VALUES = 1_500_000
+
+# Slices serve the RBF kernel from where balls take a moment to where they take seconds themselves.
+SLICED_VALUES = (30_000, 50_000_000)
+
+# Past this many digits, a dual point from c needs no second opinion.
+ENOUGH_DIGITS = 9
 
 # A kernel value costs as much again for every so many columns.
 COLUMNS_PER_VALUE = 50
@@ -70,6 +77,11 @@ def certify(
 
         progress("bounding the primal value")
         offers = [_offer(bracket, function, b) for function in functions]
+        if alpha is None and agreeing_digits(bracket.lower, bracket.upper) < ENOUGH_DIGITS:
+            u = terms.feasible(dual_guess(terms, bracket.function, bracket.b, progress))
+            own = terms.coefficients(u)
+            gram = _gram(bracket, [own], progress)
+            bracket.offer_dual(u, gram.function(own)[1], gram.arithmetic)
         distance = min(bracket.distance(functions[0], *offer) for offer in offers[0])
         findings = bracket.findings()
     shown = min(agreeing_digits(findings["lower"], findings["upper"]), 40)
@@ -104,6 +116,8 @@ def _gram(bracket: Bracket, tables: list[Numbers], progress: Progress) -> Gram:
     if not isinstance(instance.kernel, Linear):
         used = max((int((table != 0).any(axis=1).sum()) for table in tables), default=0)
         work = used * (instance.n + entries / COLUMNS_PER_VALUE)
+    if SLICED_VALUES[0] < work <= SLICED_VALUES[1] and SlicedRBF.applies(instance):
+        return SlicedRBF(instance, progress)
     kind = Gram if work <= MAX_BALL_VALUES else TiledGram
     return kind(instance, BALLS, bracket.uncertainty, progress)
 

@@ -119,7 +119,7 @@ def _kernel_columns(instance: BaseInstance) -> Callable[[Any], Any]:
 
 
 def _matrix(table: Any) -> Any:
-    return arb_mat(*table.shape, table.ravel().tolist())
+    return arb_mat(table.shape[0], table.shape[1], table.ravel().tolist())
 
 
 def _array(matrix: Any) -> Numbers:

@@ -64,13 +64,14 @@ def _from_dual(terms: Terms, witness: Witness, gap: Any) -> tuple[Numbers, Numbe
     quadratic = terms.loss.quadratic
     assert quadratic is not None
     s, budget = -witness.u[terms.row, terms.column] / terms.cost, gap / terms.cost
+    slopes = np.array([terms.least_slope, terms.greatest_slope], dtype=object)
     step = STEEPEST
     if quadratic.curvature:
         step = elementwise(lambda x: rational(arb(x).sqrt() + 2.0**-200))(budget)
     quotient = elementwise(lambda a, b, otherwise: a / b if b != 0 else otherwise, 3)
     base, ends = evaluate(terms.loss.conjugate, s), []
     for direction in (-1, 1):
-        r = np.minimum(np.maximum(s + direction * step, terms.least_slope), terms.greatest_slope)
+        r = np.clip(s + direction * step, slopes[0], slopes[1])
         rise = budget + evaluate(terms.loss.conjugate, r) - base
         ends.append(quotient(rise, r - s, arb.pos_inf() * direction))
     return ends[0], ends[1]

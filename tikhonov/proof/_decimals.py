@@ -7,7 +7,7 @@ from tikhonov._limits import MAX_DIGITS
 
 
 def agreeing_digits(lower: Fraction, upper: Fraction) -> int:
-    if lower == upper:
+    if lower >= upper:
         return MAX_DIGITS
     ratio = max(lower, -upper) // (upper - lower)
     return min(Decimal(max(ratio, 1)).adjusted(), MAX_DIGITS)

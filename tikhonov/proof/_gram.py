@@ -50,6 +50,8 @@ class Gram:
     hold for every K′ between K − ε diag(K) and K + ε diag(K).
     """
 
+    noise = 0.0  # the error in Kc, per unit of Σ|cⱼ|, that more precision would not remove
+
     def __init__(
         self, instance: BaseInstance, arithmetic: Arithmetic, uncertainty: float, progress: Progress
     ) -> None:

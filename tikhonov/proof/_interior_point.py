@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from tikhonov.model._features import features
-from tikhonov.model._types import UNIT_ROUNDOFF, Array, Progress
+from tikhonov.model._types import UNIT_ROUNDOFF, Array, Indices, Progress
 from tikhonov.proof._numbers import floats
 from tikhonov.proof._program import Program
 from tikhonov.proof._system import Geometry
@@ -101,6 +101,10 @@ def regularized_normal_equations(A: Array, theta: Array, rank: int) -> Callable[
         np.fill_diagonal(H, diagonal * (1 + ridge))
 
 
+def _sums(groups: Indices, values: Array, count: int) -> Array:
+    return np.asarray(np.bincount(groups, values, count), dtype=float)
+
+
 def prefers_features(geometry: Geometry) -> bool:
     instance = geometry.terms.instance
     count = instance.kernel.feature_count(instance.X.shape[1])
@@ -150,17 +154,17 @@ class _Method:
 
     def step(self) -> tuple[Guess, float]:
         s, y, size = self.s, self.y, len(self.v)
-        u = np.bincount(self.term, self.v, self.count)
+        u = _sums(self.term, self.v, self.count)
         f = (self.space.values(u) + self.E @ self.beta)[self.term]
         gradient = f + self.p + self.h * self.v
-        theta = 1 / (self.h + np.bincount(self.owner, y / s, size))
-        total = np.bincount(self.term, theta, self.count)
+        theta = 1 / (self.h + _sums(self.owner, y / s, size))
+        total = _sums(self.term, theta, self.count)
         solve = self.space.factor(total, u)
 
         def direction(target: Any) -> tuple[Array, ...]:
             """Newton's step towards s y = target."""
-            r = np.bincount(self.owner, self.inward * target / s, size) - gradient
-            mean = np.bincount(self.term, theta * r, self.count) / total
+            r = _sums(self.owner, self.inward * target / s, size) - gradient
+            mean = _sums(self.term, theta * r, self.count) / total
             du, dbeta, dz = solve(mean, self.E.T @ u)
             dv = (du / total)[self.term] * theta
             if size > self.count:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz
 from numpy.typing import NDArray
 
 from tikhonov.model._types import Array
@@ -37,16 +37,21 @@ def precision(bits: int) -> Iterator[None]:
 
 
 def elementwise(function: Callable[..., Any], arguments: int = 1) -> Callable[..., Any]:
-    return np.frompyfunc(function, arguments, 1)
+    each: Callable[..., Any] = np.frompyfunc(function, arguments, 1)
+    return each
 
 
 def rational(x: Any) -> fmpq:
-    """The exact value of an integer, a float or a Fraction, or the midpoint of a ball."""
+    """The exact value of an integer, a float or a Fraction, or the midpoint of a ball.
+
+    A midpoint that no workable rational holds becomes 0: it is only ever a guess.
+    """
     if isinstance(x, fmpq):
         return x
     if isinstance(x, arb):
-        mantissa, exponent = x.mid().man_exp()
-        return mantissa * fmpq(2) ** int(exponent) if exponent > -MAX_EXPONENT else ZERO
+        mantissa, exponent = x.mid().man_exp() if x.mid().is_finite() else (fmpz(0), fmpz(0))
+        workable = abs(exponent + mantissa.bit_length()) <= MAX_EXPONENT
+        return mantissa * fmpq(2) ** int(exponent) if workable else ZERO
     return fmpq(*(x.item() if isinstance(x, np.generic) else x).as_integer_ratio())
 
 
@@ -74,7 +79,7 @@ def zeros(*shape: int) -> Numbers:
 def at_most(x: Any) -> Fraction | None:
     """A rational that is at least every number in x, if there is one of a workable size."""
     if isinstance(x, arb):
-        if not (x.is_finite() and abs(x) < arb(2) ** MAX_EXPONENT):
+        if not (x.is_finite() and abs(x) < arb(2) ** (MAX_EXPONENT // 2)):
             return None
         end, tiny = x.upper(), arb(2) ** (-MAX_EXPONENT // 2)
         x = tiny if end != 0 and abs(end) < tiny else end

@@ -35,4 +35,4 @@ class Program:
 
     def split(self, u: Numbers) -> Numbers:
         """The v of a feasible u."""
-        return np.asarray(np.minimum(np.maximum(u[self.term], self.low), self.high))
+        return np.asarray(np.clip(u[self.term], self.low, self.high))

@@ -70,7 +70,8 @@ class Geometry:
 
     def block(self, gram: Gram, members: Indices) -> Numbers:
         rows, position = np.unique(self.terms.row[members], return_inverse=True)
-        return self._mixed(gram.block(rows, rows)[np.ix_(position, position)], members, self.mixing)
+        K = gram.block(rows, rows)[np.ix_(position, position)]
+        return self._mixed(K, members, self.mixing)
 
     def float_block(self, members: Indices) -> Array:
         instance, rows = self.terms.instance, self.terms.row[members]
@@ -91,12 +92,13 @@ class Geometry:
             return np.ones((1, 1))
         return np.asarray(math.sqrt(2) * linalg.null_space(np.ones((1, self.terms.k))))
 
-    def _mixed(self, K: Any, members: Indices, mixing: Any) -> Any:
+    def _mixed(self, K: Numbers, members: Indices, mixing: Numbers) -> Numbers:
         sign, column = self.terms.sign[members], self.terms.column[members]
         if self.terms.k > 1:
             K *= mixing[np.ix_(column, column)]
             return K
-        return np.negative(K, out=K, where=(sign[:, None] > 0) != (sign > 0))
+        np.negative(K, out=K, where=(sign[:, None] > 0) != (sign > 0))
+        return K
 
 
 class System:

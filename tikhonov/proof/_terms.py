@@ -112,7 +112,7 @@ class Terms:
 
         An intercept needs Σ signₘ uₘ = 0 or, with k classes, the same sum in every column.
         """
-        u = np.minimum(np.maximum(u, self.low), self.high)
+        u = np.asarray(np.clip(u, self.low, self.high))
         if not self.instance.intercept:
             return u
         # Moving a term that is far from its bounds costs the least: its gradient is zero.
@@ -120,6 +120,8 @@ class Terms:
         near = floats(u)
         with np.errstate(all="ignore"):
             room = np.fmin(near + self.float_cost * greatest, -self.float_cost * least - near)
+        room[(u == self.low) | (u == self.high)] = 0
+        room[u == 0] = -1  # the last resort is a new support vector
         columns = [np.flatnonzero(self.column == j) for j in range(self.k)]
         signed = self._signed(u)
         sums = [signed[members].sum() for members in columns]

@@ -55,7 +55,9 @@ class TiledGram(Gram):
             return super().values(w)
         X, v = self.instance.X, floats(w)
         with np.errstate(all="ignore"):
-            return _enclose(X @ v, (self._width + 2) * (abs(X) @ np.abs(v)) + self._underflow(v))
+            radii = floats(elementwise(lambda x: arb(x).rad())(w)) + 2.0**-1074
+            roundoffs = abs(X) @ ((self._width + 2) * np.abs(v) + radii / UNIT_ROUNDOFF)
+            return _enclose(X @ v, roundoffs + self._underflow(v))
 
     def times(self, c: Numbers) -> Numbers:
         """Each K̃ᵢⱼ is within u aᵢ aⱼ of Kᵢⱼ, where a is `_entry_errors`; then the sum rounds."""

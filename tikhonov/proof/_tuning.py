@@ -7,15 +7,26 @@ import numpy as np
 from flint import arb
 
 from tikhonov.model import _numpy_atoms
-from tikhonov.model._types import UNIT_ROUNDOFF, Array
+from tikhonov.model._types import UNIT_ROUNDOFF, Array, Progress
+from tikhonov.proof._active_set import starting_point
 from tikhonov.proof._gram import Function
-from tikhonov.proof._numbers import balls, elementwise, floats
+from tikhonov.proof._interior_point import interior_point
+from tikhonov.proof._newton import float_derivatives, newton_guess
+from tikhonov.proof._numbers import Numbers, balls, elementwise, floats, rationals
+from tikhonov.proof._program import Program
+from tikhonov.proof._system import Geometry
 from tikhonov.proof._terms import Terms
 
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 # Enough golden sections, or halvings, to take an interval down to its last bit.
 SECTIONS = 85
+
+# Up to this many terms, solving the dual in binary64 takes a few seconds at most.
+MAX_SOLVED_TERMS = 2_000
+
+# Slopes are taken over t ± this, which is about as far as a good solver's t is from a kink.
+SLOPE_WIDTH = 1e-6
 
 
 def best_intercept_and_scale(terms: Terms, function: Function) -> tuple[Array, float]:
@@ -37,7 +48,8 @@ def best_intercept_and_scale(terms: Terms, function: Function) -> tuple[Array, f
         elif terms.instance.intercept:
             t = terms.float_offset + terms.sign * f
             width = float(np.abs(t).max()) + math.log(len(t) + 1) + 1
-            b[0] = _minimum(lambda b: terms.float_cost @ loss(t + terms.sign * b), -width, width)
+            cost = terms.float_cost
+            b[0] = _minimum(lambda b: float(cost @ loss(t + terms.sign * b)), -width, width)
 
         signed = terms.sign * (f + b[terms.column])
         radius += 8 * UNIT_ROUNDOFF * (np.abs(f) + np.abs(b).max())
@@ -49,6 +61,20 @@ def best_intercept_and_scale(terms: Terms, function: Function) -> tuple[Array, f
 
         scale = _minimum(worst_objective, 0, 2)
     return (b * scale, scale) if np.isfinite(b * scale).all() else (np.zeros(terms.k), 1.0)
+
+
+def dual_guess(terms: Terms, function: Function, b: Numbers, progress: Progress) -> Numbers:
+    """A dual point for an answer that came without one: w, or a c that singular K leaves open."""
+    if len(terms) > MAX_SOLVED_TERMS:
+        t = floats(terms.arguments(function.values, b))
+    elif terms.loss.quadratic is None:
+        t = newton_guess(Geometry(terms), progress)
+    else:
+        program = Program(Geometry(terms))
+        return starting_point(program, interior_point(program, progress))[0]
+    with np.errstate(all="ignore"):
+        slopes = float_derivatives(terms.loss, SLOPE_WIDTH, t)[0]
+        return rationals(np.nan_to_num(-terms.float_cost * slopes))
 
 
 def _minimum(function: Callable[[float], float], left: float, right: float) -> float:

@@ -68,11 +68,12 @@ class Bracket:
             raise InputError("the loss must be finite at f = 0, and its conjugate at 0.")
         self.lower, self.upper = lower, upper
 
-    def offer_dual(self, u: Numbers, squared_norm: Any, arithmetic: Arithmetic) -> None:
-        """u comes from `Terms.feasible`, and `squared_norm` encloses ‖f_u‖²."""
+    def offer_dual(self, u: Numbers, squared_norm: Any, arithmetic: Arithmetic) -> Fraction | None:
+        """D(u), rounded down. u is from `Terms.feasible`; `squared_norm` encloses ‖f_u‖²."""
         lower = at_least(self.terms.dual(u, squared_norm, arithmetic))
         if lower is not None and lower > self.lower:
             self.lower, self.u, self.bits = lower, u, max(self.bits, ctx.prec)
+        return lower
 
     def offer_primal(self, function: Function, b: Numbers, scale: Any = 1) -> Fraction | None:
         """P(scale f, b), rounded up. The rationals b and f's parameters are centred."""

@@ -1,0 +1,50 @@
+"""The reference solver's point in many digits, and its rounding to a Solution."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tikhonov.model import Linear, Solution
+from tikhonov.model._types import Array
+from tikhonov.model.losses import is_hinge
+from tikhonov.proof._atoms import evaluate
+from tikhonov.proof._gram import Function
+from tikhonov.proof._numbers import Numbers, floats, rational, zeros
+from tikhonov.proof._witness import Bracket
+
+
+class Answer(NamedTuple):
+    """A dual point with its own function. The bracket may have found better ones apart."""
+
+    u: Numbers
+    function: Function
+    b: Numbers
+
+
+def rounded_solution(answer: Answer, bracket: Bracket, status: str) -> Solution:
+    terms, instance = bracket.terms, bracket.terms.instance
+
+    def rounded(table: Numbers) -> Array:
+        return floats(table if terms.k > 1 else table[:, 0])
+
+    u, function, b = answer
+    c, table = terms.coefficients(u), terms.table(u)
+    losses = evaluate(terms.loss.value, terms.arguments(function.values, b))
+    w = function.parameters if function.kind == "w" else zeros(instance.X.shape[1], terms.k)
+    width = abs(bracket.upper - bracket.lower)
+    return Solution(
+        instance=instance,
+        formulation="reference",
+        solver="reference",
+        objective=float(floats(zeros(1) + rational(bracket.upper))[0]),
+        status=status,
+        gap=float(width / max(abs(bracket.upper), abs(bracket.lower))) if width else 0.0,
+        c=rounded(c),
+        b=floats(b) if terms.k > 1 else float(floats(b)[0]),
+        decision_values=rounded(function.values + b),
+        support=np.flatnonzero((table != 0).any(axis=1)),
+        alpha=rounded(c if terms.loss.regression else table),
+        zeta=rounded(terms.table(terms.cost - u)) if is_hinge(terms.loss) else None,
+        xi=rounded(terms.table(losses)),
+        w=rounded(w) if isinstance(instance.kernel, Linear) else None,
+    )
