@@ -152,6 +152,13 @@ def test_an_optimum_of_zero_is_exactly_zero(loss, y):
     assert result.lower == result.upper == 0
 
 
+def test_an_alpha_within_rounding_of_its_bound_is_still_found_exactly():
+    # 7τ + 3(τ − 1) is not quite 0 for the binary64 τ = 0.3, so one c is just inside its box.
+    X, y = np.arange(10.0)[:, None] % 4, np.arange(10.0)
+    instance = tk.Instance(X, y, tk.Linear(), C=1e-5, intercept=True, loss="pinball:tau=0.3")
+    assert tk.reference(instance).exact
+
+
 def test_a_singular_gram_matrix_is_proven_semidefinite(exact_case):
     given = exact_case.instance
     result = tk.reference(tk.Instance.from_gram(given.K, given.y, given.C, None, given.intercept))

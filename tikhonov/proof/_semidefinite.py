@@ -56,5 +56,7 @@ def _passes_exact_test(K: Array) -> bool:
     bits = 53 + int(np.ptp(np.frexp(K[K != 0])[1]))
     if n**4 * bits > MAX_EXACT_WORK:
         return False
+    if n > 1 and not _passes_exact_test(K[: n // 2, : n // 2]):
+        return False  # what rounding made indefinite usually shows in a part, at 1/16 of the cost
     coefficients = EXACT.pack(K).numer_denom()[0].charpoly().coeffs()
     return all((-1) ** (n - power) * a >= 0 for power, a in enumerate(coefficients))

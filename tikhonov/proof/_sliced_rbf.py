@@ -1,4 +1,4 @@
-"""Kc for the RBF kernel to about 20 digits, in binary64, thirty times faster than in balls.
+"""Kc for the RBF kernel to about 20 digits, in binary64, far faster than in balls.
 
 Numbers are cut into slices so short that their products, and sums of those, are exact in any
 order (Ozaki et al., Numerical Algorithms 59, 2012). Only small remainders are rounded.

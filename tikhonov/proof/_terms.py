@@ -120,6 +120,7 @@ class Terms:
         near = floats(u)
         with np.errstate(all="ignore"):
             room = np.fmin(near + self.float_cost * greatest, -self.float_cost * least - near)
+        room = np.fmax(room, math.ulp(0))  # rounding must not hide that a term is free
         room[(u == self.low) | (u == self.high)] = 0
         room[u == 0] = -1  # the last resort is a new support vector
         columns = [np.flatnonzero(self.column == j) for j in range(self.k)]
