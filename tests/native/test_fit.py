@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer
@@ -53,6 +53,7 @@ def test_every_loss_and_kernel_closes_the_true_gap(loss, kernel, intercept):
 
 @settings(max_examples=120)
 @given(st.integers(0, 10**6))
+@example(3993)  # points far apart, whose distances cancel if taken from inner products
 def test_the_stated_gap_is_never_less_than_the_true_one(seed):
     solution = quiet_fit(random_instance(seed))
     assert max(true_errors(solution)) <= solution.gap
@@ -203,3 +204,10 @@ def test_a_users_loss_is_solved_through_its_interface(kernel):
 def test_bad_input_is_named(options, message):
     with pytest.raises(tk.InputError, match=message):
         tk.fit(**{"instance": tk.Instance(*blobs(5)), **options})
+
+
+def test_separable_data_at_a_huge_C_is_not_held_up_by_rounding():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    solution = tk.fit(tk.Instance(X[::10], y[::10], C=1e9, intercept=True))
+    assert max(true_errors(solution)) <= solution.gap <= 1e-9

@@ -48,10 +48,11 @@ def fit(
     with machine_for(dual.n, float(memory_mb), seconds) as machine, np.errstate(all="ignore"):
         candidates = points(instance, dual, machine, dual.feasible(c[dual.rows]), rtol)
         best, out_of_time = _best(candidates, rtol, progress)
-    status = _status(best, rtol, seconds if out_of_time else None)
+        status = _status(best, rtol, seconds if out_of_time else None)
+        solution = _solution(instance, dual, best, status)
     if status != "optimal":
         warnings.warn(f"fit {status}", RuntimeWarning, stacklevel=2)
-    return _solution(instance, dual, best, status)
+    return solution
 
 
 def _checked_instance(instance: object) -> Instance:

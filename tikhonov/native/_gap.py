@@ -76,7 +76,8 @@ def _point(
     gap = float(costs @ brackets) + distance
 
     # A bracket is convex in t, so over the t that rounding allows it is greatest at an end.
-    error = error + np.minimum(UNIT_ROUNDOFF * np.abs(f + b), np.abs(f))
+    error = error + _lost(f, b) + _lost(dual.offset, dual.sign * (f + b))
+    error += (error > 0) * UNIT_ROUNDOFF * np.abs(t)  # or t + error could round back to t
     below, above = (loss.value(t + e, _numpy_atoms) - value - s * e for e in (-error, error))
     allowance += float(costs @ np.maximum(np.maximum(below, above), 0))
     allowance += SUM_ERROR * (abs(objective) + float(np.abs(c) @ (np.abs(t) + abs(b))))
@@ -89,6 +90,13 @@ def _point(
         return Point(c, b, f, w, objective, math.inf, math.inf if allowance > gap else 0.0)
     lower = objective - total
     return Point(c, b, f, w, objective, total / lower, float(allowance / lower))
+
+
+def _lost(x: Array, y: Array | float) -> Array:
+    """Exactly what rounding x + y loses (Knuth's two-sum), so that an optimum of zero is seen."""
+    total = x + y
+    y_part = total - x
+    return np.abs((x - (total - y_part)) + (y - y_part))
 
 
 def _by_slopes(loss: Loss, t: Array, s: Array) -> Array:

@@ -25,8 +25,8 @@ OPERATIONS_PER_JOB = 10_000_000
 EXP_COST = 20
 # With more columns than this, a matrix product beats the compiled differences.
 MAX_COMPILED_COLUMNS = 200
-# ‖x‖² + ‖x'‖² − 2⟨x, x'⟩ loses gamma ‖x‖² roundoffs. Past this many, take differences.
-MAX_CANCELLATION = 1e3
+# ‖x‖² + ‖x'‖² − 2⟨x, x'⟩ is a sum of size 2‖x‖² or so. Past this gamma ‖x‖², take differences.
+MAX_CANCELLATION = 200
 # Sparse X with a greater share of nonzeros than this is faster dense.
 DENSE_SHARE = 0.05
 # A factor of this order takes a second or two, and Ctrl-C cannot interrupt it.
@@ -160,7 +160,7 @@ def _rbf_gram(X: Matrix, kernel: RBF, machine: Machine) -> Gram:
         K -= exponents[j]
         return np.exp(K, out=K)
 
-    return Gram(entries, np.ones(n), machine, SUM_ERROR * (1 + exponents))
+    return Gram(entries, np.ones(n), machine, SUM_ERROR * (1 + 2 * exponents))
 
 
 def _polynomial_entries(X: Matrix, kernel: Polynomial) -> Entries:

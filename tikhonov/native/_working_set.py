@@ -21,6 +21,8 @@ PATIENCE = 20
 CROWDED, FREE_SAMPLE = 0.9, 1_024
 # That works if K is near its diagonal. If it is not, this many sweeps show it.
 CROWDED_PATIENCE = 2
+# Rounds that the margins get to move clear of the rounding error before it is blamed.
+SETTLING_ROUNDS = 2
 
 
 def working_sets(
@@ -31,7 +33,8 @@ def working_sets(
     # Held at once: the block of K, the free part of it, that part's factor, and some vectors.
     most = min(math.isqrt(gram.machine.entries // 4), MAX_BLOCK_ROWS)
     f, error = gram.times(c)
-    halved, refreshed, sweeps = math.inf, math.inf, 0.0
+    halved, sweeps = math.inf, 0.0  # the gap when it was last halved, and the sweeps since
+    refreshed, rounds = math.inf, 0  # the gap when f was last computed afresh, and the rounds since
     while sweeps < PATIENCE:
         g = qp.descent(c, f) + dual.overshoot(2 * error)
         b = qp.best_intercept(c, g)
@@ -43,11 +46,12 @@ def working_sets(
         rise, fall = qp.gains(c, g - b)
         violation = np.maximum(rise, fall)
         noise = error / 2 + 2 * UNIT_ROUNDOFF * (np.abs(qp.p) + abs(b))
-        if (violation <= noise).all() or (point.is_at_rounding_floor and point.rounding > rtol / 2):
+        is_blurred = point.is_at_rounding_floor and point.rounding > rtol / 2
+        if (violation <= noise).all() or (is_blurred and rounds >= SETTLING_ROUNDS):
             # Updates pile up rounding. Start afresh from c for as long as that helps.
             if not point.gap < refreshed / 2:
                 break
-            c, refreshed = dual.feasible(c), point.gap
+            c, refreshed, rounds = dual.feasible(c), point.gap, 0
             f, error = gram.times(c)
             continue
 
@@ -68,7 +72,7 @@ def working_sets(
         change, change_error = gram.times(moved - c)
         c, f = moved, f + change
         error = error + change_error + UNIT_ROUNDOFF * np.abs(f)
-        sweeps += len(rows) / dual.n
+        sweeps, rounds = sweeps + len(rows) / dual.n, rounds + 1
     return None
 
 
