@@ -54,6 +54,7 @@ def test_every_loss_and_kernel_closes_the_true_gap(loss, kernel, intercept):
 @settings(max_examples=120)
 @given(st.integers(0, 10**6))
 @example(3993)  # points far apart, whose distances cancel if taken from inner products
+@example(11846)  # so exact that the sum in the objective is the main error
 def test_the_stated_gap_is_never_less_than_the_true_one(seed):
     solution = quiet_fit(random_instance(seed))
     assert max(true_errors(solution)) <= solution.gap

@@ -18,6 +18,8 @@ from tikhonov.native._dual import Dual, derivatives
 # grows with the number of terms, but it needs every rounding to fall the same way.
 SUM_ERROR = 4 * UNIT_ROUNDOFF
 
+# The objective's terms have one sign, so their roundings can add up; C and φ are rounded too.
+OBJECTIVE_ERROR = 32 * UNIT_ROUNDOFF
 # Added to a step in t, relatively, so that φ′ changes over it by more than its own rounding.
 LEAST_STEP = 1e-8
 
@@ -80,7 +82,9 @@ def _point(
     error += (error > 0) * UNIT_ROUNDOFF * np.abs(t)  # or t + error could round back to t
     below, above = (loss.value(t + e, _numpy_atoms) - value - s * e for e in (-error, error))
     allowance += float(costs @ np.maximum(np.maximum(below, above), 0))
-    allowance += SUM_ERROR * (abs(objective) + float(np.abs(c) @ (np.abs(t) + abs(b))))
+    allowance += OBJECTIVE_ERROR * abs(objective) + SUM_ERROR * float(
+        np.abs(c) @ (np.abs(t) + abs(b))
+    )
     allowance += 2 * abs(b * float(c.sum()))  # once in G, and once as c is not quite feasible
 
     total = float(gap + allowance)
