@@ -95,7 +95,7 @@ def dual_maximiser_closes_the_gap() -> None:
 @page.step("check_kkt fails a broken point on just the conditions that it breaks", sampled(3))
 def check_kkt_has_these_conditions() -> None:
     instance = tk.Instance([[3], [1], [0.5]], [1, 1, -1], tk.Linear(), C=8)
-    optimum = {alpha_i: [0, 5, 8], xi_i: [0, 0, 1.5], zeta_i: [8, 3, 0]}
+    optimum: dict[Any, list[float]] = {alpha_i: [0, 5, 8], xi_i: [0, 0, 1.5], zeta_i: [8, 3, 0]}
     margins = [3, 1, -0.5]
     changes = [
         (xi_i, 0, 0),
