@@ -30,6 +30,9 @@ RESOLUTION = 1e-9
 # The solvers do not mind a unit that is wrong by this factor.
 UNIT_TOLERANCE = 16
 MAX_RESCALINGS = 8
+# In good units no unknown exceeds about n. This many times that calls for other units.
+LOPSIDED = 100
+MAX_REBALANCINGS = 2
 MAX_REFINEMENTS = 5
 # A residual can understate the distance to the solution; after a failed refinement, look wider.
 WIDER = 1e3
@@ -72,16 +75,33 @@ class _Search:
     def run(self) -> Iterator[Attempt]:
         """Find the optimum's size; refine; and last, try the solver's other settings."""
         last = yield from self.rescale()
-        if last is not None and self.standard.program.is_quadratic_program:
-            yield from self.refine(*last)
         answered = last is not None
+        if last is not None:
+            last = yield from self.rebalance(*last, solvers.TIGHT)
+            if self.standard.program.is_quadratic_program:
+                yield from self.refine(*last)
         for style in solvers.other_styles(self.solver):
             scaled = self.scaled(WALL if style.interior else 1.0)
             if (point := self.solve(scaled.program, style)) is not None:
                 answered = True
                 yield self.read(scaled, point)[0]
+                yield from self.rebalance(scaled, point, style)
         if not answered:
             raise SolverError(f"{self.solver} gave no answer to {self.form.name}: {self.status}.")
+
+    def rebalance(
+        self, scaled: Scaled, point: Point, style: solvers.Style
+    ) -> Generator[Attempt, None, tuple[Scaled, Point]]:
+        for _ in range(MAX_REBALANCINGS):
+            unknowns = np.concatenate([point.x, point.z[: scaled.program.equations]])
+            if np.abs(unknowns).max() < LOPSIDED * self.form.instance.n:
+                break
+            balanced = scaled.around(point)
+            if (again := self.solve(balanced.program, style)) is None:
+                break
+            scaled, point = balanced, again
+            yield self.read(scaled, point)[0]
+        return scaled, point
 
     def rescale(self) -> Generator[Attempt, None, tuple[Scaled, Point] | None]:
         last = None
@@ -118,7 +138,7 @@ class _Search:
                 return
 
     def scaled(self, wall: float = 1.0) -> Scaled:
-        return Scaled(self.standard.program, self.size / self.form.instance.n, wall)
+        return Scaled.naturally(self.standard.program, self.size / self.form.instance.n, wall)
 
     def solve(self, program: ConeProgram, style: solvers.Style) -> Point | None:
         problem, answer = program.as_problem(conic=solvers.takes_only_cones(self.solver, style))

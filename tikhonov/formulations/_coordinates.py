@@ -11,8 +11,10 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.binary_operators import MulExpression
+from cvxpy.atoms.affine.sum import Sum
 from cvxpy.atoms.quad_form import QuadForm
 from cvxpy.atoms.quad_over_lin import quad_over_lin
+from cvxpy.constraints import Equality
 from scipy import sparse
 
 from tikhonov.model import _accurate as accurate
@@ -62,7 +64,8 @@ class Coordinates:
         carried = self._original.constraints + self._values
         for theirs, ours in zip(carried, self.problem.constraints, strict=False):
             for target, source in zip(theirs.dual_variables, ours.dual_variables, strict=True):
-                target.save_value(source.value)
+                is_rotated = _is_zero_row_sum(theirs) and theirs.args[0].args[0] in self._z_of_w
+                target.save_value(span.V @ source.value if is_rotated else source.value)
 
     def drift(self) -> float:
         """How far Kc is from the solver's Rz, relatively. K magnifies a residual in z = Rᵀc."""
@@ -92,6 +95,8 @@ class Coordinates:
             return sparse.csr_array(self._R) @ self._z_for_w(node.args[1])
         if type(node) is quad_over_lin and node.size == 1 and _is_w(node.args[0], V):
             return cp.quad_over_lin(self._z_for_w(node.args[0]), node.args[1])
+        if _is_zero_row_sum(node) and _is_w(node.args[0].args[0], V):
+            return cp.sum(self._z_for_w(node.args[0].args[0]), axis=1) == 0
         return None
 
     def _on_gram_matrix(self, node: Any) -> Any:
@@ -168,6 +173,13 @@ def _equals(node: Any, matrix: Any) -> bool:
         and not node.variables()
         and np.array_equal(node.value, matrix)
     )
+
+
+def _is_zero_row_sum(node: Any) -> bool:
+    """Whether the node is the constraint that the columns of a matrix sum to zero."""
+    if type(node) is not Equality or type(node.args[0]) is not Sum or node.args[0].axis != 1:
+        return False
+    return not node.args[1].variables() and not np.any(node.args[1].value)
 
 
 def _is_w(node: Any, V: Any) -> bool:

@@ -55,7 +55,7 @@ def read_solution(form: "Formulation", solver: str, status: str, price_of_values
         c=c,
         b=b,
         w=w,
-        alpha=alpha,
+        alpha=alpha if price_of_values is None else None,  # not a multiplier of form.problem
         xi=xi,
         zeta=zeta,
         decision_values=f,

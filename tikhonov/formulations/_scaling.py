@@ -19,9 +19,9 @@ class Scaled:
     rounded.
     """
 
-    def __init__(self, original: ConeProgram, unit: float, wall: float = 1.0) -> None:
-        self._unit = float(_power_of_two(unit))
-        self._rows, self._columns = _natural_scales(original, self._unit, wall)
+    def __init__(self, original: ConeProgram, unit: float, rows: Array, columns: Array) -> None:
+        self._original, self._unit = original, float(_power_of_two(unit))
+        self._rows, self._columns = _power_of_two(rows), _power_of_two(columns)
         rows, columns = sparse.diags_array(self._rows), sparse.diags_array(self._columns)
         self.program = dataclasses.replace(
             original,
@@ -30,6 +30,29 @@ class Scaled:
             A=sparse.csr_array(rows @ original.A @ columns),
             b=self._rows * original.b,
         )
+
+    @classmethod
+    def naturally(cls, original: ConeProgram, unit: float, wall: float = 1.0) -> "Scaled":
+        """From the program alone. A variable's price is scaled down to no less than `wall`."""
+        return cls(original, unit, *_natural_scales(original, unit, wall))
+
+    def around(self, point: Point) -> "Scaled":
+        """Scaled again, now that `point` shows which unknowns are far larger than 1.
+
+        That happens when a few points are huge and the scales were fitted to them. Their own
+        rows, or in the dual their columns, give way.
+        """
+        A, is_equation = abs(self.program.A), np.arange(len(point.z)) < self.program.equations
+        columns = np.maximum(np.abs(point.x), 1)
+        rows = np.where(is_equation, np.maximum(np.abs(point.z), 1), 1)
+        rows_giving = np.maximum(_largest(A @ sparse.diags_array(columns), axis=1), 1)
+        columns_giving = np.maximum(_largest(sparse.diags_array(rows) @ A, axis=0), 1)
+        rows, columns = rows / rows_giving, columns / columns_giving
+        reach = _largest(sparse.diags_array(rows) @ A @ sparse.diags_array(columns), axis=1)
+        bounds = (np.diff(A.indptr) == 1) & (self.program.b == 0) & (reach > 0)
+        rows[bounds] /= reach[bounds]
+        rows = _equal_within_cones(self._rows * rows, self.program)
+        return Scaled(self._original, self._unit, rows, self._columns * columns)
 
     def map_back(self, point: Point) -> Point:
         return Point(self._columns * point.x, self._unit * self._rows * point.z)
@@ -106,7 +129,7 @@ def _natural_scales(program: ConeProgram, unit: float, wall: float) -> tuple[Arr
         new = (rows == 0) & (reach > 0)
         rows[new] = 1 / reach[new]
         rows = _equal_within_cones(rows, program)
-    return _power_of_two(np.where(rows > 0, rows, 1)), _power_of_two(columns)
+    return np.where(rows > 0, rows, 1), columns
 
 
 def _equal_within_cones(rows: Array, program: ConeProgram) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tikhonov.model._features import features, has_workable_map
+from tikhonov.model._features import features, has_workable_map, is_its_own_map
 from tikhonov.model._instance import TILE_ENTRIES, BaseInstance
 from tikhonov.model._kernels import Linear
 from tikhonov.model._types import UNIT_ROUNDOFF, Array, Matrix
@@ -73,9 +73,12 @@ def from_weights(Phi: Matrix, w: Array) -> Function:
     return Function(product(Phi, w), float(np.sum(w**2)), floor)
 
 
-def explicit_features(instance: BaseInstance) -> Matrix | None:
-    """Φ if it is at hand. K in binary64 has lost digits that Φ still has."""
-    if isinstance(instance.kernel, Linear):
+def explicit_features(instance: BaseInstance, *, needed: bool = False) -> Matrix | None:
+    """Φ if it is at hand. K in binary64 has lost digits that Φ still has.
+
+    A w that somebody gave makes Φ `needed`, however wide it is.
+    """
+    if is_its_own_map(instance) or (needed and isinstance(instance.kernel, Linear)):
         return instance.X
     return features(instance).Phi if has_workable_map(instance) else None
 

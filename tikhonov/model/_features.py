@@ -52,11 +52,17 @@ class Features:
 _known: WeakKeyDictionary[BaseInstance, Features] = WeakKeyDictionary()
 
 
+def is_its_own_map(instance: BaseInstance) -> bool:
+    """Whether Φ is X. A sparse X with more columns than entries is better met through K."""
+    X = instance.X
+    return isinstance(instance.kernel, Linear) and X.shape[1] <= max(X.size, MAX_FEATURES)
+
+
 def has_workable_map(instance: BaseInstance) -> bool:
     count = instance.kernel.feature_count(instance.X.shape[1])
     return (
         count is not None
-        and (count <= MAX_FEATURES or isinstance(instance.kernel, Linear))
+        and (count <= MAX_FEATURES or is_its_own_map(instance))
         and count * instance.n <= MAX_FEATURE_ENTRIES
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from tikhonov._errors import SolverError
 from tikhonov.formulations import Formulation
-from tikhonov.formulations._attempts import Attempt, attempts
+from tikhonov.formulations._attempts import ACCEPTABLE_RESIDUAL, Attempt, attempts
 from tikhonov.formulations._solvers import UnsupportedCone
 from tikhonov.model._types import Progress
 from tikhonov.verification._claim import Claim
@@ -72,7 +72,7 @@ def solve_cell(
     assert best is not None
     checks = [replace(c, formulation=form.name, solver=solver) for c in best.checks]
     if best.attempt is not None and not _is_the_formulations_fault(best, is_faithful):
-        checks = [_blame_solver(check, solver) for check in checks]
+        checks = [_excuse(check, best, budget) for check in checks]
     return replace(best, checks=tuple(checks))
 
 
@@ -103,11 +103,24 @@ def _is_the_formulations_fault(cell: Cell, is_faithful: bool) -> bool:
     )
 
 
-def _blame_solver(check: Check, solver: str) -> Check:
+def _excuse(check: Check, cell: Cell, budget: Budget) -> Check:
+    """Say whether it is binary64 or the solver that falls short."""
+    assert cell.attempt is not None and cell.claim is not None
     if check.status == Status.PASS or not check.tolerance or check.value is None:
         return check
-    detail = (
-        f"{solver} was not accurate enough: this is {check.value / check.tolerance:.2g} times the "
-        "tolerance. Try another solver, standardized data, a smaller C or a larger rtol."
+    miss, floor = (
+        f"{check.value / check.tolerance:.2g} times the tolerance",
+        cell.claim.f.floor.max(),
     )
+    spoils_value = cell.claim.has_own_f and primal_floor(cell.claim) > budget.gap
+    if cell.attempt.residual <= ACCEPTABLE_RESIDUAL and (spoils_value or floor > budget.widest):
+        detail = (
+            f"Binary64 may be unable to decide: {cell.solver}'s answer is {miss}, but merely "
+            f"storing it can move f(xᵢ) by {floor:.1g}. Try standardized data or a smaller C."
+        )
+    else:
+        detail = (
+            f"{cell.solver} was not accurate enough: this is {miss}. Try another solver, "
+            "standardized data, a smaller C or a larger rtol."
+        )
     return replace(check, status=Status.INCONCLUSIVE, detail=detail)

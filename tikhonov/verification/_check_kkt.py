@@ -90,7 +90,7 @@ def _read_claim(instance: Any, alpha: Any, c: Any, xi: Any, zeta: Any, b: Any, w
         return array.reshape(shape)
 
     if w is not None:
-        if (Phi := accurate.explicit_features(instance)) is None:
+        if (Phi := accurate.explicit_features(instance, needed=True)) is None:
             raise InputError("w needs explicit features, which this kernel lacks. Give c.")
         w = shaped(w, "w", Phi.shape[1], *classes)
     if b is not None:

@@ -39,7 +39,9 @@ class Claim:
     @cached_property
     def f(self) -> accurate.Function:
         if self.w is not None:
-            return accurate.from_weights(accurate.explicit_features(self.instance), self.w)
+            return accurate.from_weights(
+                accurate.explicit_features(self.instance, needed=True), self.w
+            )
         return self.f_alpha if self.c is None else accurate.from_coefficients(self.instance, self.c)
 
     @cached_property
@@ -98,7 +100,8 @@ class Claim:
 
     def distance(self, other: "Claim") -> tuple[float, float]:
         """√(2 × the penalty of the two functions' difference), and its rounding floor."""
-        instance, Phi = self.instance, accurate.explicit_features(self.instance)
+        instance, has_w = self.instance, self.w is not None or other.w is not None
+        Phi = accurate.explicit_features(instance, needed=has_w)
         lengths = np.sqrt(np.abs(instance.diagonal))
         if Phi is not None:
             squared = float(np.sum((self._weights - other._weights) ** 2))
@@ -122,7 +125,7 @@ class Claim:
     def _weights(self) -> Array:
         if self.w is not None:
             return self.w
-        Phi: Any = accurate.explicit_features(self.instance)
+        Phi: Any = accurate.explicit_features(self.instance, needed=True)
         return accurate.product(Phi.T, self._coefficients)
 
 
