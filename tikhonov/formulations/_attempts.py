@@ -105,13 +105,13 @@ class _Search:
 
     def rescale(self) -> Generator[Attempt, None, tuple[Scaled, Point] | None]:
         last = None
-        for _ in range(MAX_RESCALINGS):
+        for style in [solvers.FIRST] + [solvers.TIGHT] * MAX_RESCALINGS:
             scaled = self.scaled()
-            point = self.solve(scaled.program, solvers.TIGHT)
+            point = self.solve(scaled.program, style)
             if point is None:
                 if last is not None:
                     break
-                self.size *= RESOLUTION**0.5
+                self.size *= RESOLUTION**0.5 if style.careful else 1
                 continue
             last = scaled, point
             attempt, found = self.read(scaled, point)

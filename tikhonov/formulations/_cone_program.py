@@ -9,6 +9,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
+from tikhonov.formulations._solvers import BACKEND
 from tikhonov.model import _accurate as accurate
 from tikhonov.model._types import Array, Matrix
 
@@ -113,7 +114,7 @@ class StandardForm:
     def __init__(self, problem: Any) -> None:
         self._problem = problem
         data, self._chain, self._inverse = problem.get_problem_data(
-            cp.CLARABEL, ignore_dpp=True, solver_opts={}
+            cp.CLARABEL, ignore_dpp=True, canon_backend=BACKEND, solver_opts={}
         )
         dims, size = data["dims"], len(data["c"])
         A = sparse.csr_array(data["A"])

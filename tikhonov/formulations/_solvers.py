@@ -10,6 +10,7 @@ from tikhonov._errors import InputError, SolverError
 
 DEFAULT_SOLVERS = ("CLARABEL", "ECOS", "OSQP")
 CONIC_SOLVERS = ("ECOS", "ECOS_BB", "CVXOPT", "MOSEK")  # they take no quadratic objective
+BACKEND = cp.SCIPY_CANON_BACKEND  # the quickest at putting dense blocks in standard form
 
 
 class UnsupportedCone(SolverError):
@@ -33,9 +34,12 @@ class Style(NamedTuple):
     # Static regularization keeps Clarabel stable on degenerate problems, but hides curvature
     # that is smaller than itself.
     regularization: float = 1e-8
+    # Refining each linear solve takes a quarter of the time, and most problems do not need it.
+    careful: bool = True
 
 
 TIGHT = Style(gap=1e-13)  # about the best that binary64 allows
+FIRST = TIGHT._replace(careful=False)
 REFINING = Style(gap=1e-10)
 
 
@@ -61,6 +65,7 @@ def settings(solver: str, style: Style) -> dict[str, Any]:
             "use_quad_obj": not style.interior,  # its start for cone programs stays feasible
             "equilibrate_enable": False,  # the program is scaled already
             "static_regularization_constant": style.regularization,
+            "iterative_refinement_enable": style.careful,
             "iterative_refinement_reltol": 1e-15,
             "iterative_refinement_abstol": 1e-15,
             "direct_solve_method": "faer",  # supernodal, so quick on dense blocks
@@ -91,7 +96,7 @@ def run(problem: Any, solver: str, style: Style) -> str:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # "may be inaccurate": accuracy is measured afterwards
         try:
-            problem.solve(solver=solver, warm_start=False, **settings(solver, style))
+            problem.solve(solver=solver, warm_start=False, canon_backend=BACKEND, **settings(solver, style))
         except cp.SolverError as error:
             if problem.compilation_time is None:
                 raise UnsupportedCone(f"{solver} cannot take this problem: {error}") from error

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from tikhonov import formulations
 from tikhonov._errors import InputError
 from tikhonov.formulations import Formulation
@@ -40,6 +42,14 @@ def verify(
     rtol, named = check_rtol(rtol), _named_solvers(solvers)
     multiclass = isinstance(instance, MulticlassInstance)
     check_instance(instance, MulticlassInstance if multiclass else Instance)
+    # The solvers use one thread. Idle BLAS threads would spin beside them, and change last digits.
+    with threadpool_limits(1, "blas"):
+        return _verify(instance, named, rtol, progress)
+
+
+def _verify(
+    instance: BaseInstance, named: list[str] | None, rtol: float, progress: Progress
+) -> Report:
     checks = check_loss(instance)
     if any(check.status != Status.PASS for check in checks):
         note = "Nothing was solved: every dual and every lower bound rests on the loss's formulas."
