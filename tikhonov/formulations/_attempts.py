@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+import cvxpy as cp
 import numpy as np
 
 from tikhonov._errors import SolverError
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # Relative KKT residuals a hundred times below the default rtol: no reason to go on.
 ACCURATE = 1e-8
+# Functions agree only to the square root of that.
+ACCURATE_F = ACCURATE**0.5
 # A value this close, from residuals this small, is no reason to try another solver.
 ACCEPTABLE_VALUE, ACCEPTABLE_RESIDUAL = 1e-7, 1e-4
 # Residuals that are all rounding.
@@ -157,9 +160,17 @@ class _Search:
         size = max(value, self.size * RESOLUTION**2)
         residual = scaled.program.error(point) * max(1, self.size / size)
         if residual > EXHAUSTED:
-            residual = max(residual, self.coordinates.drift())
+            residual = max(residual, self.coordinates.drift(), self.play_in_f(scaled, residual))
         value_error = abs(abs(solution.objective / self.form.to_C_form) - value) / size
         return Attempt(solution, residual, value_error), value
+
+    def play_in_f(self, scaled: Scaled, residual: float) -> float:
+        """Where the loss dwarfs ‖f‖², a small residual over a tiny curvature still moves f."""
+        curvatures = scaled.program.P.diagonal()
+        if isinstance(self.form.problem.objective, cp.Maximize) or not curvatures.any():
+            return 0.0
+        play = residual / curvatures[curvatures > 0].min()
+        return float(min(play * ACCURATE / ACCURATE_F, ACCEPTABLE_RESIDUAL))
 
 
 def _value_of_zero(instance: BaseInstance) -> float:

@@ -54,7 +54,7 @@ class ConeProgram:
         """The largest KKT residual, in the program's own units."""
         slack, z = self.slack(point.x), point.z
         rows = slice(self.equations, self.linear_rows)
-        residuals = [
+        residuals: list[Any] = [
             self.stationarity(point),
             slack[: self.equations],
             np.minimum(slack[rows], z[rows]),  # zero only if both are ≥ 0 and one is 0

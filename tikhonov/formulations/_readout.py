@@ -40,7 +40,7 @@ def read_solution(form: "Formulation", solver: str, status: str, price_of_values
 
     xi, zeta, own_f = values.get("xi"), duals.get("slack"), f
     if "alpha" in values and {"lower", "upper"} <= duals.keys():
-        xi, zeta = duals["upper"], instance.box - alpha
+        xi, zeta = duals["upper"], instance.box - values["alpha"]
         # f_α is a sum that cancels, but the two multipliers differ by exactly 1 − m.
         if not isinstance(instance, MulticlassInstance):
             own_f = instance.y * (1 - xi + duals["lower"])

@@ -96,7 +96,9 @@ def run(problem: Any, solver: str, style: Style) -> str:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # "may be inaccurate": accuracy is measured afterwards
         try:
-            problem.solve(solver=solver, warm_start=False, canon_backend=BACKEND, **settings(solver, style))
+            problem.solve(
+                solver=solver, warm_start=False, canon_backend=BACKEND, **settings(solver, style)
+            )
         except cp.SolverError as error:
             if problem.compilation_time is None:
                 raise UnsupportedCone(f"{solver} cannot take this problem: {error}") from error

@@ -96,7 +96,8 @@ class Claim:
         """s, held within the conjugate's domain; dual feasibility is a check of its own."""
         costs = self.instance.costs
         s = np.divide(self.scaled_slopes, costs, out=np.zeros(len(costs)), where=costs > 0)
-        return np.asarray(np.clip(s, *map(float, self.instance.loss.slopes)))
+        least, greatest = map(float, self.instance.loss.slopes)
+        return np.asarray(np.clip(s, least, greatest))
 
     def distance(self, other: "Claim") -> tuple[float, float]:
         """√(2 × the penalty of the two functions' difference), and its rounding floor."""

@@ -4,6 +4,7 @@ Each is a function from a claim to its residuals and their tolerance. `slip` is 
 each margin. In the multicategory problem the same conditions hold for each point and class.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def stationarity_in_c(claim: Claim, budget: Budget) -> Check:
     limits = budget.distance * np.sqrt(np.abs(claim.instance.diagonal)) + np.finfo(float).tiny
     with np.errstate(over="ignore"):
         ratios = (np.abs(claim.f.values - claim.f_alpha.values).T / limits).T
-    return Check(**vars(check) | {"rows": offending_rows(ratios)})
+    return replace(check, rows=offending_rows(ratios))
 
 
 def stationarity_in_xi(p: Claim, budget: Budget, slip: Array) -> Residuals:

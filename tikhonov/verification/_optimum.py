@@ -31,7 +31,8 @@ def tightest(proofs: Iterable[Callable[[], Any]], rtol: float) -> Any:
 
 
 def as_bracket(proof: Any) -> Bracket:
-    return Bracket(*proof.decimal_bounds(), tuple(proof.assumptions))
+    lower, upper = proof.decimal_bounds()
+    return Bracket(lower, upper, tuple(proof.assumptions))
 
 
 def right_digits(value: float, lower: Fraction, upper: Fraction) -> float | None:

@@ -1,7 +1,7 @@
 """One accuracy, G = rtol × the optimum, fixes every tolerance; and how a residual is judged."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -117,7 +117,7 @@ def judge_condition(
     )
     check = judge(condition.name, condition.formula, residuals, tolerance, unexcused)
     if condition.by_definition(claim) and check.status == Status.PASS:
-        return Check(**vars(check) | {"by_definition": True})
+        return replace(check, by_definition=True)
     return check
 
 
@@ -166,4 +166,4 @@ def judge_value(name: str, formula: str, value: float, floor: float, budget: Bud
         f"{lower:.10g}" if upper - lower < 1e-10 * size else f"in [{lower:.10g}, {upper:.10g}]"
     )
     detail = f"The value is {value:.10g} and the optimum is {optimum}. {check.detail}"
-    return Check(**vars(check) | {"detail": detail})
+    return replace(check, detail=detail)
