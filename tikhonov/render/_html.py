@@ -47,7 +47,7 @@ def html_page(report: Report) -> str:
 def html_fragment(report: Report) -> str:
     """The page's content, to stand inside another page such as a notebook."""
     style = resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    verdict = f"<strong>{report.verdict}</strong>: {wording.headline(report)}"
+    verdict = f"<strong>{report.verdict}</strong>: {_text(wording.headline(report))}"
     sections = {
         "What did not pass": _troubles(report),
         "Notes": map(_prose, (*report.notes, *_reading_notes(report))),

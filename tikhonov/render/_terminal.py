@@ -20,7 +20,7 @@ def print_report(report: Report) -> None:
     if _shows_colour():
         verdict = f"\x1b[{_STYLES[report.verdict]}m{verdict}\x1b[0m"
     paragraphs = ["\n".join(lines) for lines in _paragraphs(report) if lines]
-    print(*paragraphs, f"{verdict}: {wording.headline(report)}", sep="\n\n")
+    print(*paragraphs, f"{verdict}: {plain(wording.headline(report))}", sep="\n\n")
 
 
 def _paragraphs(report: Report) -> Iterator[list[str]]:

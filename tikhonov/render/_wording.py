@@ -39,7 +39,9 @@ def headline(report: Report) -> str:
     counts = {status: sum(c.status == status for c in report.checks) for status in Status}
     total = len(report.checks)
     if counts[Status.PASS] == total:
-        return f"all {total} checks passed" if total > 1 else f"{_count(total, 'check')} passed"
+        passed = f"all {total} checks passed" if total > 1 else f"{_count(total, 'check')} passed"
+        caveat = report.details.get("caveat")
+        return f"{passed}, but {caveat}" if caveat else passed
     parts = [
         f"{counts[status]} {word}"
         for status, word in zip(Status, ("passed", "failed", "undecided"), strict=True)

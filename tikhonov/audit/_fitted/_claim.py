@@ -30,6 +30,7 @@ class SweepViolation:
 
     tol: float
     summed: bool = False  # in regression, their sum is compared with the first sweep's
+    unrecorded_limit: int | None = None  # it may have stopped after so many sweeps without saying
 
 
 @dataclass(frozen=True)

@@ -56,13 +56,13 @@ class Measured:
 
 def measure(claim: Claim, rtol: float, progress: Progress) -> Measured:
     with np.errstate(over="ignore", invalid="ignore"):
-        f, objective, error = _evaluate(claim)
+        f, objective, error = evaluate(claim)
     if not math.isfinite(objective + error):
         raise InputError("the model's objective on these data overflows binary64. Is it damaged?")
     return Measured(f, objective, error, proven_optimum(claim.instance, rtol, progress, claim.c))
 
 
-def _evaluate(claim: Claim) -> tuple[Array, float, float]:
+def evaluate(claim: Claim) -> tuple[Array, float, float]:
     """The model's values on the data, its objective, and how far rounding can have moved that."""
     instance = claim.instance
     if claim.c is None:

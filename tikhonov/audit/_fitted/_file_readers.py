@@ -39,6 +39,10 @@ LIBLINEAR_SOLVERS = {
     "L2R_L2LOSS_SVR_DUAL": ("squared_epsilon_insensitive", 0.1, True, 0.001),
 }
 
+# Its dual solvers give up after so many sweeps. Those that now go on with a primal solver gave up
+# only in the old releases.
+SWEEPS, OLD_SWEEPS = 300, 1_000
+
 ADVICE = (
     "A model file does not store C, class weights, ε or the tolerance: give those that it was "
     "trained with, and scale the data as they were scaled then."
@@ -227,6 +231,7 @@ def _read_liblinear(file: ModelFile, data: Data, settings: Settings) -> Reading:
         class_weights=settings.class_weights(classes),
         dual_tol=tol if dual else None,
         primal_tol=primal_share and primal_share * tol,
+        unrecorded_limit=OLD_SWEEPS if primal_share else SWEEPS,
     )
     unstored = {"C": (settings.C, DEFAULT_C), "the tolerance": (settings.tol, default_tol)}
     if classes is None:

@@ -13,6 +13,7 @@ from tikhonov.audit._fitted._claim import (
     StoppingRule,
 )
 from tikhonov.audit._fitted._distance import Measured, measure
+from tikhonov.audit._fitted._doubts import doubt
 from tikhonov.audit._fitted._kernel_tests import kkt_test, own_outputs
 from tikhonov.audit._fitted._linear_tests import gradient_test, sweep_test
 from tikhonov.audit._fitted._unstored import closest_C
@@ -81,6 +82,8 @@ def judge_all(reading: Reading, rtol: float | None, progress: Progress) -> list[
 def _judge(claim: Claim, reading: Reading, rtol: float | None, progress: Progress) -> Judged:
     measured = measure(claim, min(rtol or RIGHT, RIGHT), progress)
     judged = _accuracy(claim, measured, reading, rtol)
+    if rtol is None and judged.status == Status.PASS and (why := doubt(claim, measured, progress)):
+        judged = replace(judged, checks=(*judged.checks, why), cause=Cause.TOLERANCE)
     for check in own_outputs(claim, measured):
         if check.status == Status.FAIL:
             detail = (

@@ -46,6 +46,7 @@ class LiblinearModel:
     dual_tol: float | None  # of coordinate descent, if that may have been the last solver
     primal_tol: float | None  # of the Newton method, likewise
     stopped_at: int | None = None
+    unrecorded_limit: int | None = None  # on the sweeps of coordinate descent
 
 
 def liblinear_loss(name: str, epsilon: float) -> Loss:
@@ -103,7 +104,7 @@ def _problems(model: LiblinearModel, data: Data) -> Iterator[tuple[str, Any, Arr
 def _rules(model: LiblinearModel, instance: Instance) -> Iterator[StoppingRule]:
     regression = instance.loss.regression
     if model.dual_tol is not None:
-        yield SweepViolation(model.dual_tol, summed=regression)
+        yield SweepViolation(model.dual_tol, regression, model.unrecorded_limit)
     if model.primal_tol is not None:
         y = instance.y[instance.weights > 0]
         minority = 1 if regression else max(min((y > 0).sum(), (y < 0).sum()), 1) / len(y)

@@ -29,6 +29,8 @@ NEAR = 1e-3
 # That sum can allow a gap many times the optimum. Beyond this share, meeting it shows nothing.
 TELLING = 0.1
 
+TIGHTEN = "Train with a lower tolerance (tol, or -e), or say with rtol how near is near enough."
+
 
 def loss_gradient(instance: Instance, f: Array) -> Array:
     """The gradient of Σ Cᵢ V(yᵢ, fᵢ) in w, and last in a free intercept."""
@@ -73,8 +75,8 @@ def sweep_test(rule: SweepViolation, claim: Claim, measured: Measured) -> Outcom
     if check.status == Status.FAIL and measured.excess[0] <= possible:
         detail = (
             f"The model is {measured.distance[0]:.2g} above the optimum, relatively. A tolerance "
-            f"of {rule.tol:g} can leave that much, and so can other data or an early stop. Train "
-            "with a tighter tolerance, or say with rtol how near is near enough."
+            f"of {rule.tol:g} can leave that much, and so can other data or an early stop. "
+            f"{TIGHTEN}"
         )
         check = replace(check, status=Status.INCONCLUSIVE, detail=detail)
     return Outcome([check])

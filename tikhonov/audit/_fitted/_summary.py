@@ -46,7 +46,11 @@ def summary(
         sum(ends, Fraction(0)) for ends in ([o.lower for o in optima], [o.upper for o in optima])
     )
     instance = judged[0].claim.instance.describe() | {"n": shape[0], "columns": shape[1]}
-    notes = [_distance_note(judged, rtol), *reading.notes]
+    caveat = _caveat(judged, rtol)
+    notes = [_distance_note(judged), *reading.notes]
+    if caveat:
+        advice = "Lower its tol, or audit with rtol."
+        notes.insert(0, f"It met its own tolerance, but {caveat}. {advice}")
     if len(judged) > 1:
         instance["classes"] = None  # each problem has its own two
         notes.append(f"The model solves {len(judged)} problems; the bracket is on their sum.")
@@ -67,6 +71,7 @@ def summary(
         details={
             "model": reading.model,
             "cause": causes[0] if causes else None,
+            **({"caveat": caveat} if caveat else {}),
             "problems": [_problem(one) for one in judged],
         },
         solutions=tuple(_solution(reading, one) for one in judged),
@@ -122,18 +127,23 @@ def _solution(reading: Reading, judged: Judged) -> Solution:
     )
 
 
-def _distance_note(judged: list[Judged], rtol: float | None) -> str:
+def _caveat(judged: list[Judged], rtol: float | None) -> str | None:
+    """What must stand beside "verified", if a model's own tolerance lets it be far off."""
+    least = max(one.measured.distance[0] for one in judged)
+    if rtol is None and least > TOLERABLE and all(one.status == Status.PASS for one in judged):
+        return f"the model is {least:,.1%} above the optimum"
+    return None
+
+
+def _distance_note(judged: list[Judged]) -> str:
     worst = max(judged, key=lambda one: one.measured.distance[1])
     measured, (least, most) = worst.measured, worst.measured.distance
     span = f"at most {most:.2g}" if least < 0.95 * most else f"{most:.2g}"
     whose = f"Furthest off is {worst.claim.name}, whose" if worst.claim.name else "The model's"
-    note = (
+    return (
         f"{whose} objective is {measured.objective:.10g}, and the optimum is "
         f"{float(measured.optimum.upper):.10g}: a relative distance of {span}."
     )
-    if worst.status == Status.PASS and rtol is None and least > TOLERABLE:
-        note += " That is far, but its own tolerance allows it. Lower its tol, or audit with rtol."
-    return note
 
 
 def _intercept_note(judged: list[Judged]) -> str:
