@@ -49,10 +49,11 @@ class Attempt(NamedTuple):
     solution: Solution
     residual: float
     value_error: float  # between the problem's own objective and the solver's
+    play: float = 0.0  # where the loss dwarfs ‖f‖², a small residual leaves f this much room
 
     @property
     def is_accurate(self) -> bool:
-        return max(self.residual, self.value_error) <= ACCURATE
+        return max(self.residual, self.value_error) <= ACCURATE and self.play <= ACCURATE_F
 
     @property
     def is_acceptable(self) -> bool:
@@ -60,25 +61,39 @@ class Attempt(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, float]:
-        return not self.is_acceptable, max(self.residual, self.value_error)
+        if self.is_acceptable:
+            return False, self.residual
+        return True, max(self.residual, self.value_error)
 
 
 def attempts(form: "Formulation", solver: str) -> Iterator[Attempt]:
     """Successive answers. While one is current, the formulation's variables hold it."""
-    return _Search(form, solver).run()
+    search, answered = _Search(form, solver), False
+    for attempt in search.run():
+        # A solver that has found the problem infeasible may yet stop somewhere, far from anything.
+        if not search.objection or attempt.residual < ACCEPTABLE_RESIDUAL**0.5:
+            answered = True
+            yield attempt
+    if not answered:
+        raise SolverError(
+            f"{solver} gave no answer to {form.name}: {search.objection or search.status}."
+        )
 
 
 class _Search:
     def __init__(self, form: "Formulation", solver: str) -> None:
         self.form, self.solver, self.status = form, solver, "no answer"
+        self.objection = ""  # "infeasible" or "unbounded", once the solver has said so
         self.coordinates = Coordinates(form.problem, form.instance)
         self.standard = StandardForm(self.coordinates.problem)
         self.size = (_value_of_zero(form.instance) or 1.0) / form.to_C_form
 
     def run(self) -> Iterator[Attempt]:
         """Find the optimum's size; refine; and last, try the solver's other settings."""
+        if self.standard.has_other_cones:
+            yield from self.solve_unscaled()
+            return
         last = yield from self.rescale()
-        answered = last is not None
         if last is not None:
             last = yield from self.rebalance(*last, solvers.TIGHT)
             if self.standard.program.is_quadratic_program:
@@ -86,11 +101,20 @@ class _Search:
         for style in solvers.other_styles(self.solver):
             scaled = self.scaled(WALL if style.interior else 1.0)
             if (point := self.solve(scaled.program, style)) is not None:
-                answered = True
                 yield self.read(scaled, point)[0]
                 yield from self.rebalance(scaled, point, style)
-        if not answered:
-            raise SolverError(f"{self.solver} gave no answer to {self.form.name}: {self.status}.")
+
+    def solve_unscaled(self) -> Iterator[Attempt]:
+        """With cones that we cannot scale or measure, the solver's word has to rank its answer."""
+        problem = self.coordinates.problem
+        self.status = solvers.run(problem, self.solver, solvers.REFINING)
+        if self.status in cp.settings.SOLUTION_PRESENT:
+            yield Attempt(self.solution(), 0.0 if self.status == cp.OPTIMAL else 1.0, 0.0)
+
+    def solution(self) -> Solution:
+        self.coordinates.map_back()
+        prices = self.coordinates.price_of_values()
+        return read_solution(self.form, self.solver, self.status, prices)
 
     def rebalance(
         self, scaled: Scaled, point: Point, style: solvers.Style
@@ -146,6 +170,8 @@ class _Search:
     def solve(self, program: ConeProgram, style: solvers.Style) -> Point | None:
         problem, answer = program.as_problem(conic=solvers.takes_only_cones(self.solver, style))
         self.status = solvers.run(problem, self.solver, style)
+        if self.status in cp.settings.INF_OR_UNB and style is not solvers.REFINING:
+            self.objection = self.objection or self.status
         point: Point | None = answer()
         usable = point is not None and all(np.abs(part).max(initial=0) < 1e100 for part in point)
         return point if usable else None
@@ -153,24 +179,22 @@ class _Search:
     def read(self, scaled: Scaled, point: Point) -> tuple[Attempt, float]:
         """The attempt, and the size of the optimum that it suggests."""
         value = abs(self.standard.map_back(scaled.map_back(point)))
-        self.coordinates.map_back()
-        prices = self.coordinates.price_of_values()
-        solution = read_solution(self.form, self.solver, self.status, prices)
-
+        solution = self.solution()
         size = max(value, self.size * RESOLUTION**2)
         residual = scaled.program.error(point) * max(1, self.size / size)
+        play = 0.0
         if residual > EXHAUSTED:
-            residual = max(residual, self.coordinates.drift(), self.play_in_f(scaled, residual))
+            play = residual / self.least_curvature(scaled)
+            residual = max(residual, self.coordinates.drift())
         value_error = abs(abs(solution.objective / self.form.to_C_form) - value) / size
-        return Attempt(solution, residual, value_error), value
+        return Attempt(solution, residual, value_error, play), value
 
-    def play_in_f(self, scaled: Scaled, residual: float) -> float:
-        """Where the loss dwarfs ‖f‖², a small residual over a tiny curvature still moves f."""
+    def least_curvature(self, scaled: Scaled) -> float:
+        """Of a primal. In a dual, f is not among the unknowns, and `drift` measures it."""
         curvatures = scaled.program.P.diagonal()
-        if isinstance(self.form.problem.objective, cp.Maximize) or not curvatures.any():
-            return 0.0
-        play = residual / curvatures[curvatures > 0].min()
-        return float(min(play * ACCURATE / ACCURATE_F, ACCEPTABLE_RESIDUAL))
+        if isinstance(self.form.problem.objective, cp.Maximize):
+            return 1.0
+        return float(curvatures[curvatures > 0].min(initial=1))
 
 
 def _value_of_zero(instance: BaseInstance) -> float:

@@ -1,8 +1,10 @@
 """A cvxpy problem together with the derivation's names for its parts."""
 
+import warnings
 from typing import Any
 
 import cvxpy as cp
+from cvxpy.reductions.solution import Solution as CvxpySolution
 
 from tikhonov._errors import InputError, SolverError
 from tikhonov.formulations._attempts import Attempt, attempts
@@ -35,7 +37,7 @@ class Formulation:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """ "C" or, in the λ-form, "lam". Set its value and solve again."""
+        """C or, in the λ-form, lam. Set its value and solve again."""
         return {parameter.name(): parameter for parameter in self.problem.parameters()}
 
     @property
@@ -78,7 +80,7 @@ class Formulation:
             try:
                 for attempt in attempts(self, name):
                     if attempt.is_accurate:
-                        return attempt.solution
+                        return self._record(attempt.solution)
                     if best is None or attempt.rank < best[0].rank:
                         best = attempt, [leaf.value for leaf in self._leaves()]
             except SolverError as failure:
@@ -87,9 +89,17 @@ class Formulation:
                 break
         if best is None:
             raise failures[0]
+        if not best[0].is_acceptable:
+            error = max(best[0].residual, best[0].value_error)
+            warnings.warn(
+                f"{best[0].solution.solver}'s answer to {self.name} may be inaccurate: its "
+                f"relative residual is {error:.1g}. tikhonov.verify says how good it is.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
         for leaf, value in zip(self._leaves(), best[1], strict=True):
             leaf.save_value(value)
-        return best[0].solution
+        return self._record(best[0].solution)
 
     @property
     def to_C_form(self) -> float:
@@ -98,6 +108,16 @@ class Formulation:
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.formula}>"
+
+    def _record(self, solution: Solution) -> Solution:
+        """Give `problem` a value and a status, as if it had been solved directly."""
+        values = {variable.id: variable.value for variable in self.problem.variables()}
+        present = solution.status in cp.settings.SOLUTION_PRESENT
+        status = solution.status if present else cp.OPTIMAL_INACCURATE
+        self.problem.unpack(
+            CvxpySolution(status, solution.objective / self.to_C_form, values, {}, {})
+        )
+        return solution
 
     def _current_parameter_values(self) -> dict[str, float]:
         return {k: float(p.value) for k, p in self.parameters.items() if k in ("C", "lam")}

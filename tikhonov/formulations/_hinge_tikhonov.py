@@ -1,7 +1,7 @@
 import cvxpy as cp
 
 from tikhonov.formulations._formulation import Formulation
-from tikhonov.formulations._symbols import check_instance, intercept, parameter
+from tikhonov.formulations._symbols import check_instance, diag, intercept, parameter
 from tikhonov.formulations._tikhonov_primal import tikhonov_primal
 from tikhonov.model import Instance
 from tikhonov.model._features import features
@@ -21,6 +21,6 @@ def hinge_tikhonov(instance: Instance) -> Formulation:
     w = cp.Variable(Phi.shape[1], name="w")
     b = intercept(instance)
 
-    losses = cp.pos(1 - cp.multiply(y, Phi @ w + b))
+    losses = cp.pos(1 - diag(y) @ (Phi @ w + b))
     objective = cp.Minimize(instance.weights @ losses / n + lam * cp.sum_squares(w))
     return Formulation("hinge_tikhonov", FORMULA, instance, objective, {})

@@ -38,7 +38,7 @@ def read_solution(form: "Formulation", solver: str, status: str, price_of_values
     else:
         f = accurate.product(features(instance).Phi, w, b)
 
-    xi, zeta, own_f = values.get("xi"), duals.get("slack"), f
+    xi, zeta, own_f = values.get("xi"), duals.get("slack") if "margin" in duals else None, f
     if "alpha" in values and {"lower", "upper"} <= duals.keys():
         xi, zeta = duals["upper"], instance.box - values["alpha"]
         # f_α is a sum that cancels, but the two multipliers differ by exactly 1 − m.

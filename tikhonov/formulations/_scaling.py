@@ -9,6 +9,9 @@ from scipy import sparse
 from tikhonov.formulations._cone_program import ConeProgram, Point
 from tikhonov.model._types import Array, Matrix
 
+# The product of two scales must be finite, though a kernel value may be subnormal.
+LARGEST_SCALE = 2.0**500
+
 
 class Scaled:
     """The program in units in which the solution's entries are about 1.
@@ -107,29 +110,37 @@ def _natural_scales(program: ConeProgram, unit: float, wall: float) -> tuple[Arr
     A variable is no larger than what moves a scaled row by 1, or the objective by one unit.
     """
     A, b = abs(program.A), np.abs(program.b)
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", over="ignore"):
         by_price = wall * unit / np.abs(program.q)
         bounds = np.minimum(by_price, np.sqrt(unit / np.abs(program.P.diagonal())))
-    # Zero marks a scale that is not known yet. A right side near zero says nothing of its row.
+    bounds = np.maximum(bounds, 1 / LARGEST_SCALE)
+    # Zero marks a scale that is not known yet. A right side near zero says nothing of its row,
+    # unless the row is a bound on one variable.
     rows, columns = np.zeros(len(b)), np.zeros(len(bounds))
     if b.any():
-        rows[b > 0] = 1 / np.maximum(b[b > 0], np.quantile(b[b > 0], 0.75))
+        is_bound = np.diff(A.indptr) == 1
+        sizes = np.where(is_bound, b, np.maximum(b, np.quantile(b[b > 0], 0.75)))
+        rows[b > 0] = _inverse(sizes[b > 0])
     rows = _equal_within_cones(rows, program)
 
     while not columns.all():
         reach = _largest(sparse.diags_array(rows) @ A, axis=0)
         new = (columns == 0) & (reach > 0)
         if new.any():
-            columns[new] = np.minimum(bounds[new], 1 / reach[new])
+            columns[new] = np.minimum(bounds[new], _inverse(reach[new]))
         else:
             priced = (columns == 0) & np.isfinite(by_price)
             new = priced if priced.any() else columns == 0
             columns[new] = np.where(np.isfinite(bounds[new]), bounds[new], 1)
         reach = _largest(A @ sparse.diags_array(columns), axis=1)
         new = (rows == 0) & (reach > 0)
-        rows[new] = 1 / reach[new]
+        rows[new] = _inverse(reach[new])
         rows = _equal_within_cones(rows, program)
     return np.where(rows > 0, rows, 1), columns
+
+
+def _inverse(sizes: Array) -> Array:
+    return 1 / np.clip(sizes, 1 / LARGEST_SCALE, LARGEST_SCALE)
 
 
 def _equal_within_cones(rows: Array, program: ConeProgram) -> Array:

@@ -88,6 +88,8 @@ def settings(solver: str, style: Style) -> dict[str, Any]:
         }
     if solver == "SCS":
         return {"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iters": 10_000}
+    if solver == "HIGHS":
+        return {"qp_iteration_limit": 100_000}  # its active-set method can cycle for ever
     return {}
 
 

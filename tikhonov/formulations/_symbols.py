@@ -3,11 +3,13 @@
 from typing import Any
 
 import cvxpy as cp
+from scipy import sparse
 
 from tikhonov._errors import InputError
 from tikhonov._limits import MAX_CVXPY_ROWS
 from tikhonov.model import Instance, MulticlassInstance
 from tikhonov.model._instance import BaseInstance
+from tikhonov.model._types import Array
 
 
 def check_instance(instance: object, kind: type[BaseInstance] = Instance) -> None:
@@ -34,4 +36,9 @@ def intercept(instance: BaseInstance, shape: tuple[int, ...] = ()) -> Any:
 
 def loss_argument(instance: Instance, f: Any) -> Any:
     """The margin y f(x) or, under a regression loss, the residual y − f(x)."""
-    return instance.y - f if instance.loss.regression else cp.multiply(instance.y, f)
+    return instance.y - f if instance.loss.regression else diag(instance.y) @ f
+
+
+def diag(y: Array) -> Any:
+    """For use inside `cp.pos`, where cvxpy 1.9 infers wrong bounds from `cp.multiply(y, ·)`."""
+    return sparse.diags_array(y)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tikhonov._errors import InputError
 from tikhonov._limits import MAX_GRAM_ROWS
 from tikhonov.model import _validation as checked
-from tikhonov.model._kernels import RBF, Custom, Kernel, Precomputed
+from tikhonov.model._kernels import RBF, Custom, Kernel, Linear, Precomputed
 from tikhonov.model._types import Array, Indices, Matrix
 from tikhonov.model.losses import Loss, resolve_loss
 
@@ -39,7 +39,7 @@ class BaseInstance:
         self,
         X: Any,
         y: Any,
-        kernel: Kernel | Callable[..., Any] | None = None,
+        kernel: Kernel | Callable[..., Any] | str | None = None,
         C: float | None = None,
         lam: float | None = None,
         intercept: bool = False,
@@ -228,8 +228,8 @@ class Instance(BaseInstance):
             shown = ", ".join(map(repr, classes[:5].tolist())) + (", …" if len(classes) > 5 else "")
             raise InputError(
                 f"y has {len(classes)} classes ({shown}), but the {self.loss.name} loss needs "
-                "two. Use --multiclass (MulticlassInstance in Python), or for real targets a "
-                "regression loss such as 'square'."
+                "two. Many classes go to verify --multiclass (MulticlassInstance in Python) or "
+                "to the classifier; real targets need a regression loss such as 'square'."
             )
         self._set(y=checked.frozen(2.0 * positions - 1), classes=classes)
 
@@ -273,8 +273,10 @@ class MulticlassInstance(BaseInstance):
 
 
 def _resolve_kernel(kernel: object, X: Matrix) -> Kernel:
-    if kernel is None:
+    if kernel is None or (isinstance(kernel, str) and kernel == "rbf"):
         return RBF(gamma=1 / X.shape[1])
+    if isinstance(kernel, str) and kernel == "linear":
+        return Linear()
     if isinstance(kernel, Kernel):
         return kernel
     if callable(kernel) and not isinstance(kernel, type):

@@ -96,7 +96,7 @@ def points(X: Any, name: str = "X") -> Matrix:
     if matrix.ndim != 2:
         raise InputError(
             f"{name} must be a table with one row a point, but its shape is {matrix.shape}. "
-            "For a single feature, pass one column: X.reshape(-1, 1)."
+            "Use .reshape(-1, 1) for a single feature, or .reshape(1, -1) for a single point."
         )
     if 0 in matrix.shape:
         raise InputError(f"{name} has no {'rows' if matrix.shape[0] == 0 else 'columns'}.")

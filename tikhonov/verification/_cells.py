@@ -51,9 +51,18 @@ class Cell:
 
 
 def solve_cell(
-    form: Formulation, solver: str, budget: Budget, is_faithful: bool, progress: Progress
+    form: Formulation,
+    solver: str,
+    budget: Budget,
+    is_faithful: bool,
+    progress: Progress,
+    *,
+    to_the_end: bool = False,
 ) -> Cell:
-    """`is_faithful` says that the cvxpy problem was found to be the derivation's formula."""
+    """`is_faithful` says that the cvxpy problem was found to be the derivation's formula.
+
+    `to_the_end` goes on for the solver's best answer, past the first that is good enough.
+    """
     best = None
     progress(f"{form.name} with {solver}")
     try:
@@ -61,7 +70,7 @@ def solve_cell(
             claim = Claim.of(attempt.solution)
             cell = Cell(form, solver, _judge(attempt, claim, budget), attempt, claim)
             best = cell if best is None or cell.rank < best.rank else best
-            if attempt.is_accurate and (cell.passed or not is_faithful):
+            if attempt.is_accurate and (cell.passed or not is_faithful) and not to_the_end:
                 break
             progress(f"{form.name} with {solver}, pass {count}")
     except UnsupportedCone:

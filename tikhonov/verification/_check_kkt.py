@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tikhonov._errors import InputError
-from tikhonov.model import Instance, MulticlassInstance
+from tikhonov.model import Instance, MulticlassInstance, Solution
 from tikhonov.model import _accurate as accurate
 from tikhonov.model import _numpy_atoms as atoms
 from tikhonov.model._instance import BaseInstance
@@ -43,8 +43,13 @@ def check_kkt(
     `alpha` is the dual variable: y∘c under a classification loss, c under a regression loss.
     f is given by `w` (on explicit features) or `c`, or else it is f_α. Whatever is left out is
     defined from the rest, and a condition that then holds by definition is marked so.
+    A Solution may be passed in place of `alpha`.
     """
     rtol = check_rtol(rtol)
+    if isinstance(alpha, Solution):
+        given = Claim.of(alpha)
+        alpha, c, w, b = given.alpha, given.c, given.w, given.b
+        xi, zeta = given.given_xi, given.given_zeta
     claim = _read_claim(instance, alpha, c, xi, zeta, b, w)
     report = Report((), kind="check_kkt", instance=instance.describe(), rtol=rtol)
     if failed := [check for check in check_loss(instance) if check.status != Status.PASS]:
@@ -63,7 +68,8 @@ def check_kkt(
             checks, points = [primal_objective(claim, budget)], None
             notes.append("No multipliers were given, so f alone is judged, by its objective.")
         else:
-            checks = optimality_checks(claim, budget)
+            checks = [primal_objective(claim, budget)] if claim.has_own_f else []
+            checks += optimality_checks(claim, budget)
             support = support_vectors(instance, claim.alpha, claim.f.values + claim.b)
             points = sort_points("given", claim, support, budget)
     bracket = as_bracket(proof)

@@ -39,7 +39,8 @@ def stationarity_in_xi(p: Claim, budget: Budget, slip: Array) -> Residuals:
 
 
 def margin_feasibility(p: Claim, budget: Budget, slip: Array) -> Residuals:
-    return pos(1 - p.t - p.xi - slip), _slack_worth_the_gap(p, budget)
+    has_slack = p.instance.box > 0  # not a row of weight zero, nor a point's own class
+    return has_slack * pos(1 - p.t - p.xi - slip), _slack_worth_the_gap(p, budget)
 
 
 def complementary_margin(p: Claim, budget: Budget, slip: Array) -> Residuals:

@@ -38,6 +38,8 @@ def optimality_checks(claim: Claim, budget: Budget) -> list[Check]:
 
 def dual_objective(claim: Claim, budget: Budget) -> Check:
     floor = norm_floor(claim, claim.instance.coefficients(claim.alpha), claim.f_alpha)
+    if claim.instance.loss.regression:  # Σ yᵢcᵢ can cancel against the conjugate
+        floor += accurate.FLOOR * float(np.abs(claim.alpha) @ np.abs(claim.instance.y))
     return judge_value("dual objective", "D(α) = the optimum", claim.dual_value, floor, budget)
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tikhonov._errors import InputError
 from tikhonov.model import _accurate as accurate
+from tikhonov.model import _numpy_atoms as atoms
 from tikhonov.model._instance import BaseInstance
 from tikhonov.model._types import Array
 from tikhonov.model._validation import positive
@@ -39,13 +41,20 @@ class Budget:
     lower: Fraction  # proven bounds on the optimum
     upper: Fraction
 
-    @property
+    @cached_property
     def unit(self) -> float:
-        """The size of the loss's argument: the margin's 1, or the spread of the targets."""
-        y = self.instance.y
+        """The size of the loss's argument: the margin's 1, or the spread of the targets.
+
+        A weighted median, so that one far target does not widen the others' tolerances.
+        """
+        y, weights = self.instance.y, self.instance.weights
         if not self.instance.loss.regression:
             return 1.0
-        return float((np.ptp(y) if self.instance.intercept else 0) or np.abs(y).max() or 1)
+        centre = _median(y, weights) if self.instance.intercept else 0.0
+        differs = (y != centre) & (weights > 0)
+        if not differs.any():
+            return abs(centre) or 1.0
+        return _median(np.abs(y - centre)[differs], weights[differs])
 
     @property
     def optimum_is_zero(self) -> bool:
@@ -86,9 +95,13 @@ class Budget:
         Scaling f by 1 + rtol costs no more than 2G, so rtol is always forgiven. If α is within
         G of optimal, f_α(xᵢ) may be off by √(2GKᵢᵢ) as well; that excuses, but proves nothing.
         """
-        floor = claim.f.floor + accurate.FLOOR * np.abs(claim.b)
-        strict = np.minimum(self.rtol * self.unit + floor, self.widest)
-        excused = BEYOND_DOUBT * (self.rtol * self.unit + floor)
+        least = self.rtol * self.unit + accurate.FLOOR * np.abs(claim.b)
+        # A needlessly huge c has a huge floor, which must not help it to pass.
+        floor = (
+            claim.f.floor if claim.alpha is None else np.minimum(claim.f.floor, claim.f_alpha.floor)
+        )
+        strict = np.minimum(least + floor, self.widest)
+        excused = BEYOND_DOUBT * (least + claim.f.floor)
         if near_optimal and not claim.has_own_f:
             lengths = np.sqrt(np.abs(self.instance.diagonal))
             lengths = lengths + lengths.max() * self.instance.intercept  # b is as uncertain as f
@@ -97,7 +110,14 @@ class Budget:
 
     @property
     def _size_of_problem(self) -> float:
-        return float(self.instance.costs.sum() * self.unit)
+        """The total loss of being wrong by one unit."""
+        loss, unit = self.instance.loss, self.unit
+        typical = loss.value(np.array([-unit, unit]), atoms).max() or unit
+        return float(self.instance.costs.sum() * typical)
+
+
+def _median(values: Array, weights: Array) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 class Condition(NamedTuple):

@@ -24,7 +24,7 @@ from tikhonov.verification._points import sort_points
 from tikhonov.verification._report import Check, Points, Report, Result, Status
 from tikhonov.verification._tolerances import Budget, check_rtol
 
-ZERO_OPTIMUM = "The optimum is zero, so errors are relative to rtol × C Σ wᵢ × the targets' spread."
+ZERO_OPTIMUM = "The optimum is zero, so errors are relative to rtol × the loss of a typical miss."
 
 
 def verify(
@@ -39,9 +39,9 @@ def verify(
     By default each formulation tries Clarabel, ECOS and OSQP until one is accurate enough.
     Solvers that are named must each pass; "all" names those three.
     """
-    rtol, named = check_rtol(rtol), _named_solvers(solvers)
     multiclass = isinstance(instance, MulticlassInstance)
     check_instance(instance, MulticlassInstance if multiclass else Instance)
+    rtol, named = check_rtol(rtol), _named_solvers(solvers)
     # The solvers use one thread. Idle BLAS threads would spin beside them, and change last digits.
     with threadpool_limits(1, "blas"):
         return _verify(instance, named, rtol, progress)
@@ -51,7 +51,7 @@ def _verify(
     instance: BaseInstance, named: list[str] | None, rtol: float, progress: Progress
 ) -> Report:
     checks = check_loss(instance)
-    if any(check.status != Status.PASS for check in checks):
+    if not _all_pass(checks):
         note = "Nothing was solved: every dual and every lower bound rests on the loss's formulas."
         return Report(tuple(checks), instance=instance.describe(), rtol=rtol, notes=(note,))
 
@@ -67,7 +67,7 @@ def _verify(
     for form in forms:
         formula = replace(check_formula(form, instance), formulation=form.name)
         row, remarks = _solve_row(form, named, budget, formula.status == Status.PASS, progress)
-        checks += [formula, *(check for cell in row for check in cell.checks)]
+        checks.append(formula)
         if formula.status == Status.PASS and all(cell.skipped for cell in row):
             detail = f"{row[0].skipped} Name a solver that can, such as CLARABEL."
             checks.append(
@@ -75,8 +75,16 @@ def _verify(
             )
         cells += row
         notes += remarks
+
     progress("comparing the answers")
     agreement, remarks = agreement_checks(cells, budget)
+    if not _all_pass(agreement) and _all_pass(checks + [k for cell in cells for k in cell.checks]):
+        # Where f hardly affects the value, as at a huge point, answers within rtol can differ.
+        cells = [
+            solve_cell(c.form, c.solver, budget, True, progress, to_the_end=True) for c in cells
+        ]
+        agreement, remarks = agreement_checks(cells, budget)
+    checks += [check for cell in cells for check in cell.checks]
     return Report(
         checks=(*checks, *agreement),
         instance=instance.describe(),
@@ -87,6 +95,10 @@ def _verify(
         notes=tuple(dict.fromkeys(notes + remarks)),
         solutions=tuple(cell.attempt.solution for cell in cells if cell.attempt is not None),
     )
+
+
+def _all_pass(checks: list[Check]) -> bool:
+    return all(check.status == Status.PASS for check in checks)
 
 
 def _named_solvers(solvers: str | Iterable[str] | None) -> list[str] | None:
