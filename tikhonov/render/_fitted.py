@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tikhonov.model._types import Array
 from tikhonov.render._text import plain, table, wrapped
+from tikhonov.render._wording import kernel_settings, problem_line
 
 # A longer path is shown at this many evenly chosen breakpoints, which fit on one screen.
 SHOWN_ROWS = 20
@@ -78,17 +79,10 @@ def score_line(scores: dict[str, float], rows: int) -> str:
 
 def _heading(summary: dict[str, Any], *, with_C: bool) -> list[str]:
     problem = summary["instance"]
-    kernel = dict(problem["kernel"])
-    name = kernel.pop("name")
-    settings = ", ".join(f"{key} = {value:g}" for key, value in kernel.items())
-    facts = [
-        f"{problem['n']:,} rows × {problem['columns']:,} columns",
-        f"{name} kernel" + (f" ({settings})" if settings else ""),
-        f"{problem['loss']} loss",
-        *[f"C = {problem['C']:g}"] * with_C,
-        "with an intercept" if problem["intercept"] else "no intercept",
-    ]
-    return wrapped(f"{summary['data']['name']}: {', '.join(facts)}.")
+    settings = ", ".join(kernel_settings(problem, "{:g}".format))
+    C = f"{problem['C']:g}" if with_C else None
+    line = problem_line(problem, settings and f" ({settings})", C)
+    return wrapped(f"{summary['data']['name']}: {line}.")
 
 
 def _ending(status: str) -> list[str]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tikhonov.render._text import plain, wrapped
+from tikhonov.render._wording import kernel_settings, problem_line
 
 
 def print_bounds(name: str, result: dict[str, Any]) -> None:
@@ -34,15 +35,8 @@ def print_recheck(name: str, result: dict[str, Any]) -> None:
 
 
 def _problem(name: str, instance: dict[str, Any]) -> list[str]:
-    settings = dict(instance["kernel"])
-    parts = [
-        f"{instance['n']:,} rows × {instance['columns']:,} columns",
-        f"{settings.pop('name')} kernel",
-        *(f"{key} = {value!r}" for key, value in settings.items()),
-        f"{instance['loss']} loss",
-        f"C = {instance['C']!r}",
-        "with an intercept" if instance["intercept"] else "no intercept",
-    ]
+    settings = "".join(f", {setting}" for setting in kernel_settings(instance, repr))
+    parts = [problem_line(instance, settings, repr(instance["C"]))]  # a proof needs every digit
     if instance["weighted"]:
         parts.append("weighted")
     if len(instance["classes"] or ()) > 2:

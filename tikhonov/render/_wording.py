@@ -1,7 +1,7 @@
 """What a report says, in words and tables. The terminal, the page and LaTeX only lay it out."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tikhonov.verification import Check, Report, Status
@@ -63,19 +63,32 @@ def problem(report: Report) -> list[tuple[str, str]]:
         column = f' (column "{data["label_name"]}")' if data.get("label_name") else ""
         facts.append(("classes", _classes(instance["classes"]) + column))
     if "kernel" in instance:
-        settings = [
-            f"{key} = {_setting(v)}" for key, v in instance["kernel"].items() if key != "name"
-        ]
+        settings = kernel_settings(instance, _setting)
         facts.append(("kernel", ", ".join([instance["kernel"]["name"], *settings])))
     if "loss" in instance:
-        intercept = "with an intercept" if instance.get("intercept") else "no intercept"
-        facts.append(("loss", f"{instance['loss']}, {intercept}"))
+        facts.append(("loss", f"{instance['loss']}, {_intercept(instance)}"))
     if "C" in instance:
         lam = f"  (λ = {_setting(instance['lam'])})" if "lam" in instance else ""
         facts.append(("C", _setting(instance["C"]) + lam))
     if report.rtol is not None:
         facts.append(("rtol", short(report.rtol)))
     return facts
+
+
+def problem_line(instance: dict[str, Any], settings: str, C: str | None) -> str:
+    """The problem in one line, given how the kernel's settings and C are to be written."""
+    facts = [
+        f"{instance['n']:,} rows × {instance['columns']:,} columns",
+        f"{instance['kernel']['name']} kernel{settings}",
+        f"{instance['loss']} loss",
+        *[f"C = {C}"] * (C is not None),
+        _intercept(instance),
+    ]
+    return ", ".join(facts)
+
+
+def kernel_settings(instance: dict[str, Any], written: Callable[[Any], str]) -> list[str]:
+    return [f"{key} = {written(v)}" for key, v in instance["kernel"].items() if key != "name"]
 
 
 def solution_table(report: Report) -> Table:
@@ -263,6 +276,10 @@ def _classes(classes: list[str]) -> str:
         return f'y = −1 for "{classes[0]}" and +1 for "{classes[1]}"'
     more = len(classes) - SHOWN_CLASSES
     return ", ".join(classes[:SHOWN_CLASSES]) + f" and {more} more" * (more > 0)
+
+
+def _intercept(instance: dict[str, Any]) -> str:
+    return "with an intercept" if instance.get("intercept") else "no intercept"
 
 
 def _setting(value: Any) -> str:
