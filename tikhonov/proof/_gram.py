@@ -13,6 +13,7 @@ from scipy import sparse
 from tikhonov.model import RBF, Linear, Polynomial
 from tikhonov.model._instance import BaseInstance
 from tikhonov.model._types import Indices, Progress
+from tikhonov.model._validation import dense
 from tikhonov.proof._numbers import (
     BALLS,
     Arithmetic,
@@ -130,7 +131,7 @@ class Gram:
         kernel = self.kernel
         if not isinstance(kernel, Polynomial):
             return self._X
-        Z = balls(_dense(self.instance.X)) * arb(kernel.gamma).sqrt()
+        Z = balls(dense(self.instance.X)) * arb(kernel.gamma).sqrt()
         if kernel.coef0 > 0:
             Z = np.column_stack([Z, np.full(len(Z), arb(kernel.coef0).sqrt())])
         monomials = list(combinations_with_replacement(range(Z.shape[1]), kernel.degree))
@@ -150,7 +151,7 @@ class Gram:
 
     @cached_property
     def _X(self) -> Any:
-        return self.arithmetic.pack(_dense(self.instance.X))
+        return self.arithmetic.pack(dense(self.instance.X))
 
     @cached_property
     def _squared_norms(self) -> Numbers:
@@ -162,8 +163,8 @@ class Gram:
     def _inner_products(self, rows: Indices | None, columns: Indices) -> Numbers:
         X, pack, numbers = self.instance.X, self.arithmetic.pack, self.arithmetic.numbers
         if not self._is_sparse:
-            left = self._X if rows is None else pack(_dense(X[rows]))
-            return unpack(left * pack(_dense(X[columns]).T))
+            left = self._X if rows is None else pack(dense(X[rows]))
+            return unpack(left * pack(dense(X[columns]).T))
         A, B = sparse.csc_array(X if rows is None else X[rows]), sparse.csc_array(X[columns])
         inner = zeros(A.shape[0], B.shape[0])
         for j in np.flatnonzero((np.diff(A.indptr) > 0) & (np.diff(B.indptr) > 0)):
@@ -186,7 +187,3 @@ class Gram:
         squares = diagonal * (diagonal * c * c).sum(axis=0)
         spread = arb(0, 1) * rational(self.uncertainty)
         return np.asarray(values + elementwise(lambda x: x.abs_upper().sqrt() * spread)(squares))
-
-
-def _dense(X: Any) -> Any:
-    return X.toarray() if sparse.issparse(X) else X

@@ -14,6 +14,7 @@ from tikhonov.model._accurate import from_coefficients, from_weights
 from tikhonov.model._types import UNIT_ROUNDOFF, Array, Progress
 from tikhonov.native import fit
 from tikhonov.proof import Bounds, certify, reference
+from tikhonov.verification._claim import loss_argument
 
 # The bracket is made this much narrower than the distance that decides the verdict.
 SHARPNESS = 1e-3
@@ -72,8 +73,7 @@ def evaluate(claim: Claim) -> tuple[Array, float, float]:
         function = from_coefficients(instance, claim.c)
         norm_error = float(np.abs(claim.c) @ function.floor)
     f = function.values + claim.b
-    offset, sign = instance.loss.frame(instance.y)
-    t = offset + sign * f
+    t = loss_argument(instance, f)
     reach = function.floor + 2 * UNIT_ROUNDOFF * (np.abs(f) + np.abs(t))
 
     def total_loss(*arguments: Array) -> float:

@@ -11,6 +11,7 @@ from tikhonov.audit._fitted._distance import Measured
 from tikhonov.model import Instance, Loss, _numpy_atoms
 from tikhonov.model._types import Array
 from tikhonov.verification import Status
+from tikhonov.verification._claim import loss_argument
 
 # The solver's own gradient may have been in float32.
 GRADIENT_SLACK = 1.01
@@ -61,8 +62,7 @@ def sweep_test(rule: SweepViolation, claim: Claim, measured: Measured) -> Outcom
     between the usual and the possible is inconclusive.
     """
     instance = claim.instance
-    offset, sign = instance.loss.frame(instance.y)
-    t, optimum = offset + sign * measured.f, float(measured.optimum.upper)
+    t, optimum = loss_argument(instance, measured.f), float(measured.optimum.upper)
 
     def gap(share: float) -> float:
         return _allowed_gap(share * rule.tol, rule.summed, instance, t)
