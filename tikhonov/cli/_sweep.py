@@ -14,7 +14,7 @@ from tikhonov.cli._problem import make_kernel
 
 if TYPE_CHECKING:
     from tikhonov.testing._baseline import Comparison, Sweep
-    from tikhonov.testing._sweep import Grid, Problem
+    from tikhonov.testing._grid import Grid
 
 FORMULATIONS = ("hinge_tikhonov", "slack_primal", "representer_primal", "dual")
 
@@ -158,47 +158,27 @@ def _journal_path(arguments: Namespace, grid: "Grid") -> Path:
 
 
 def _make_grid(arguments: Namespace) -> "Grid":
-    from tikhonov.formulations._solvers import DEFAULT_SOLVERS, solver_name
-    from tikhonov.testing._sweep import Grid
-
-    solvers = [
-        solver
-        for name in arguments.solver or ["all"]
-        for solver in (DEFAULT_SOLVERS if name.lower() == "all" else [solver_name(name)])
-    ]
-    sources = list(dict.fromkeys(arguments.data))
-    # A cell is named after its file, so that a baseline holds wherever the file is kept.
-    names = [Path(source).name for source in sources]
-    problems = [
-        problem
-        for source, name in zip(sources, names, strict=True)
-        for problem in _problems(source, name if names.count(name) == 1 else source, arguments)
-    ]
-    formulations = arguments.formulation or FORMULATIONS
-    return Grid(problems, list(dict.fromkeys(formulations)), list(dict.fromkeys(solvers)))
-
-
-def _problems(source: str, name: str, arguments: Namespace) -> "list[Problem]":
     from tikhonov.formulations._symbols import check_instance
     from tikhonov.model import Instance
     from tikhonov.model.losses import resolve_loss
-    from tikhonov.testing._sweep import Problem
+    from tikhonov.testing._grid import Grid, Problem, data_names, solvers_named
 
     def flags(**changes: Any) -> Namespace:
         return Namespace(**vars(arguments) | changes)
 
-    loss = resolve_loss(arguments.loss)
-    data = load_data(flags(data=source), regression=loss.regression)
+    solvers, loss = solvers_named(arguments.solver or ["all"]), resolve_loss(arguments.loss)
     problems = []
-    for kind in dict.fromkeys(arguments.kernel or ["rbf"]):
-        kernel = make_kernel(flags(kernel=kind), data.X.shape[1])
-        try:
-            instance = Instance(data.X, data.y, kernel, intercept=arguments.intercept, loss=loss)
-            check_instance(instance)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from error
-        problems += [Problem(name, instance.with_C(C)) for C in dict.fromkeys(arguments.C or [1.0])]
-    return problems
+    for source, name in data_names(arguments.data).items():
+        data = load_data(flags(data=source), regression=loss.regression)
+        for kind in dict.fromkeys(arguments.kernel or ["rbf"]):
+            kernel = make_kernel(flags(kernel=kind), data.X.shape[1])
+            try:
+                base = Instance(data.X, data.y, kernel, intercept=arguments.intercept, loss=loss)
+                check_instance(base)
+            except InputError as error:
+                raise InputError(f"{source}: {error}") from error
+            problems += [Problem(name, base.with_C(C)) for C in dict.fromkeys(arguments.C or [1.0])]
+    return Grid(problems, list(dict.fromkeys(arguments.formulation or FORMULATIONS)), solvers)
 
 
 def _print(result: "Sweep", comparison: "Comparison | None", *, as_json: bool) -> None:

@@ -1,16 +1,10 @@
 """Solve a grid of problems × formulations × solvers, and count each answer's proven digits."""
 
-import hashlib
-import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
 from importlib import metadata
 from typing import Any
-
-from scipy import sparse
 
 from tikhonov import formulations
 from tikhonov._errors import SolverError
@@ -18,8 +12,9 @@ from tikhonov.formulations._solvers import UnsupportedCone
 from tikhonov.model import Instance
 from tikhonov.model._types import Progress, silent
 from tikhonov.proof import reference
-from tikhonov.testing._baseline import Cell, cell_name
+from tikhonov.testing._baseline import Cell
 from tikhonov.testing._children import Reply
+from tikhonov.testing._grid import Grid, Problem, digest
 from tikhonov.testing._journal import Journal
 from tikhonov.testing._schedulers import Call, Scheduler, scheduler
 from tikhonov.verification._optimum import right_digits
@@ -36,36 +31,6 @@ LEAST_PROOF_SECONDS = 60.0
 DISTRIBUTIONS = {"HIGHS": "highspy", "GUROBI": "gurobipy", "SCIP": "pyscipopt", "COPT": "coptpy"}
 
 
-@dataclass(frozen=True)
-class Problem:
-    data: str
-    instance: Instance
-
-    @cached_property
-    def fingerprint(self) -> str:
-        instance, X = self.instance, self.instance.X
-        arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
-        contents = [array.tobytes() for array in (*arrays, instance.y, instance.weights)]
-        return _digest(instance.describe(), *(hashlib.sha256(c).hexdigest() for c in contents))
-
-
-@dataclass(frozen=True)
-class Grid:
-    problems: Sequence[Problem]
-    formulations: Sequence[str]
-    solvers: Sequence[str]
-
-    @property
-    def fingerprint(self) -> str:
-        return _digest([p.fingerprint for p in self.problems], self.formulations, self.solvers)
-
-    def __iter__(self) -> Iterator[tuple[Problem, str, str]]:
-        return itertools.product(self.problems, self.formulations, self.solvers)
-
-    def cell_names(self) -> list[str]:
-        return [cell_name(p.data, p.instance.kernel.name, p.instance.C, f, s) for p, f, s in self]
-
-
 def sweep(
     grid: Grid,
     journal: Journal,
@@ -80,7 +45,7 @@ def sweep(
         versions = workers.ask(solver_versions, grid.solvers)
 
         def key(problem: Problem, *cell: str) -> str:
-            return _digest(versions, problem.fingerprint, *cell)
+            return digest(versions, problem.fingerprint, *cell)
 
         proof_limit = max(PROOF_LIMITS * time_limit, LEAST_PROOF_SECONDS)
         calls = {key(p): Call(prove, (p.instance,), proof_limit) for p in grid.problems}
@@ -160,7 +125,3 @@ def _cell(problem: Problem, formulation: str, solver: str, answer: Reply, proof:
         seconds=seconds,
         **fields,
     )
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
