@@ -118,3 +118,11 @@ def test_too_many_rows_are_refused_before_K_is_made():
         _ = instance.K
     with pytest.raises(ValueError, match="too many for a dense cvxpy problem"):
         tk.verify(instance)
+
+
+def test_a_frame_of_new_points_is_matched_by_column_name():
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    solution = tk.fit(tk.Instance(frame, Y))
+    assert solution.decision_function(frame[["b", "a"]]) == pytest.approx(solution.decision_values)
+    with pytest.raises(ValueError, match="no column 'b'"):
+        solution.predict(frame.rename(columns={"b": "c"}))

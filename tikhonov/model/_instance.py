@@ -25,6 +25,7 @@ class BaseInstance:
     """What the binary, regression and multicategory problems share. It never changes."""
 
     X: Matrix
+    feature_names: tuple[str, ...]  # of a DataFrame
     y: NDArray[Any]
     classes: NDArray[Any] | None
     kernel: Kernel
@@ -46,6 +47,7 @@ class BaseInstance:
         weights: Any = None,
         loss: Loss | str = "hinge",
     ) -> None:
+        self._set(feature_names=() if isinstance(kernel, Precomputed) else checked.column_names(X))
         if isinstance(kernel, Precomputed):
             _refuse_large_gram(X.shape[0] if getattr(X, "shape", ()) else 0)
             X = checked.gram_matrix(X)
@@ -126,8 +128,8 @@ class BaseInstance:
             return checked.frozen(self.kernel.diagonal(self.X))
 
     def check_points(self, X: Any) -> Matrix:
-        """New points as a checked table with this instance's columns."""
-        X = checked.points(X, "X_new")
+        """New points as a checked table with this instance's columns, by name if both have names."""
+        X = checked.points(checked.in_order(X, self.feature_names), "X_new")
         if X.shape[1] != self.X.shape[1]:
             precomputed = isinstance(self.kernel, Precomputed)
             hint = ": a kernel value against each training point" if precomputed else ""

@@ -103,6 +103,23 @@ def points(X: Any, name: str = "X") -> Matrix:
     return matrix
 
 
+def column_names(X: Any) -> tuple[str, ...]:
+    """A DataFrame's column names, if they are distinct words."""
+    names = tuple(getattr(X, "columns", ()))
+    distinct = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if distinct else ()
+
+
+def in_order(X: Any, names: tuple[str, ...]) -> Any:
+    """The columns of X that have these names, in this order. Without names, X as it is."""
+    if not names or not column_names(X):
+        return X
+    present = set(column_names(X))
+    if missing := [name for name in names if name not in present]:
+        raise InputError(f"X_new has no column {missing[0]!r}, which the training data had.")
+    return X[list(names)]
+
+
 def labels(y: Any, n: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The sorted classes, and each row's position among them."""
     try:

@@ -113,5 +113,5 @@ def _name_the_odd_ones(check: Check, cells: Sequence[Cell]) -> Check:
     if wrong:
         return replace(check, detail=f"Against the proven optimum, the wrong one is {names}.")
     cause = f"Not solved accurately enough: {names}." if odd else "Each meets rtol on its own."
-    detail = f"{cause} Try another solver, standardized data or a smaller C."
+    detail = f"{cause} Try standardized data (--standardize) or a smaller C."
     return replace(check, status=Status.INCONCLUSIVE, detail=detail)

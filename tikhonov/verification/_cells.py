@@ -1,6 +1,7 @@
 """One cell of the table: a formulation, solved by one solver until its answer passes."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tikhonov._errors import SolverError
 from tikhonov.formulations import Formulation
@@ -81,7 +82,8 @@ def solve_cell(
     assert best is not None
     checks = [replace(c, formulation=form.name, solver=solver) for c in best.checks]
     if best.attempt is not None and not _is_the_formulations_fault(best, is_faithful):
-        checks = [_excuse(check, best, budget) for check in checks]
+        excuse = partial(replace, status=Status.INCONCLUSIVE, detail=_excuse(best, budget))
+        checks = [c if c.status == Status.PASS or not c.tolerance else excuse(c) for c in checks]
     return replace(best, checks=tuple(checks))
 
 
@@ -112,24 +114,20 @@ def _is_the_formulations_fault(cell: Cell, is_faithful: bool) -> bool:
     )
 
 
-def _excuse(check: Check, cell: Cell, budget: Budget) -> Check:
-    """Say whether it is binary64 or the solver that falls short."""
+def _excuse(cell: Cell, budget: Budget) -> str:
+    """Whether it is binary64 or the solver that falls short, by how much, and what to try."""
     assert cell.attempt is not None and cell.claim is not None
-    if check.status == Status.PASS or not check.tolerance or check.value is None:
-        return check
-    miss, floor = (
-        f"{check.value / check.tolerance:.2g} times the tolerance",
-        cell.claim.f.floor.max(),
+    worst = max((c.value / c.tolerance for c in cell.checks if c.value and c.tolerance), default=0)
+    miss, floor = f"up to {worst:.2g} times a tolerance", cell.claim.f.floor.max()
+    advice = "standardized data (--standardize), a smaller C"
+    is_solved = cell.attempt.residual <= ACCEPTABLE_RESIDUAL
+    spoils_value = is_solved and cell.claim.has_own_f and primal_floor(cell.claim) > budget.gap
+    if spoils_value or floor > budget.widest:
+        return (
+            f"Binary64 may be unable to decide: {cell.solver}'s answer is off by {miss}, but "
+            f"merely storing it can move f(xᵢ) by {floor:.1g}. Try {advice}, or certify."
+        )
+    return (
+        f"{cell.solver} was not accurate enough: it is off by {miss}. Try {advice}, a larger rtol, "
+        "or a solver not yet tried."
     )
-    spoils_value = cell.claim.has_own_f and primal_floor(cell.claim) > budget.gap
-    if cell.attempt.residual <= ACCEPTABLE_RESIDUAL and (spoils_value or floor > budget.widest):
-        detail = (
-            f"Binary64 may be unable to decide: {cell.solver}'s answer is {miss}, but merely "
-            f"storing it can move f(xᵢ) by {floor:.1g}. Try standardized data or a smaller C."
-        )
-    else:
-        detail = (
-            f"{cell.solver} was not accurate enough: this is {miss}. Try another solver, "
-            "standardized data, a smaller C or a larger rtol."
-        )
-    return replace(check, status=Status.INCONCLUSIVE, detail=detail)

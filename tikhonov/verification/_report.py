@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from importlib import import_module, metadata
+from itertools import zip_longest
 from typing import Any
 
 from tikhonov._errors import InputError
@@ -131,6 +132,13 @@ class Report:
     def explain(self) -> str:
         """The verdict, each check that did not pass, and the notes."""
         troubled = [c for s in (Status.FAIL, Status.INCONCLUSIVE) for c in self._with_status(s)]
+        # A cause that several checks share is said once, after the last of them.
+        troubled = [
+            dataclasses.replace(check, detail="")
+            if after and after.detail == check.detail
+            else check
+            for check, after in zip_longest(troubled, troubled[1:])
+        ]
         passed = len(self._with_status(Status.PASS))
         headline = f"{self.verdict}: {passed} of {len(self.checks)} checks passed"
         return "\n".join([headline, *(f"  {line}" for line in (*troubled, *self.notes))])
