@@ -43,6 +43,15 @@ def test_a_fit_at_the_default_tolerance_is_told_from_another_sample():
     assert tk.audit(model, *other).verdict == "refuted"
 
 
+def test_separable_data_raise_no_doubt_though_their_optimum_ignores_the_weights():
+    X = np.random.default_rng(0).normal(size=(20, 12))
+    y = X[:, 0] > 0
+    model = LinearSVC(loss="hinge", C=1000, random_state=0, max_iter=100_000).fit(X, y)
+    report = tk.audit(model, X, y)
+    assert report.details["problems"][0]["distance"][0] > 1e-3
+    assert report.verdict == "verified"
+
+
 def test_the_doubt_does_not_depend_on_the_order_of_the_rows():
     X, y = load_svmlight_file(FILES / "real.txt")
     first, second = (

@@ -1,27 +1,31 @@
 """When passing the test of dual coordinate descent shows nothing, because wrong models pass too."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from tikhonov.audit._fitted._claim import Claim, GradientNorm, SweepViolation
 from tikhonov.audit._fitted._distance import Measured, evaluate
 from tikhonov.audit._fitted._linear_tests import TIGHTEN, gradient_test
 from tikhonov.model import Instance
-from tikhonov.model._types import Progress
+from tikhonov.model._types import Array, Progress
 from tikhonov.native import fit
 from tikhonov.verification import Check, Status
+
+Mask = NDArray[np.bool_]
 
 # A model that passes, and is this near to the optimum, is not doubted.
 NEGLIGIBLE = 1e-4
 
-# A model must be nearer than this share of the distance of each of so many fits to resamples. A
-# fresh sample lies twice as far off as a resample, so its fit passes about once in 30 times with
-# two columns, and hardly ever with ten.
-RESAMPLES, SHARE = 8, 0.5
+# The rows are split in two this many times, and the model must always be within this share of the
+# distance of a half's fit. A fresh sample's fit lies twice as far off as a half's, so it passes
+# about once in 30 times with two columns, and hardly ever with ten.
+SPLITS, SHARE = 8, 0.5
 
 # Those fits are this much more accurate than the distance that they are compared with.
 SHARPNESS = 0.01
@@ -41,11 +45,14 @@ def doubt(claim: Claim, measured: Measured, progress: Progress) -> Check | None:
             "the data, lower C, or use a primal solver; or say with rtol how near is near enough."
         )
         return Check("iteration limit", Status.INCONCLUSIVE, detail=detail)
-    progress("fitting resamples of the data")
-    for distance in _distances_of_resampled_fits(claim, measured):
+    progress("fitting halves of the data")
+    for half, rest in _splits(claim.instance, measured.f):
+        distance = _distance_of_fit(half, claim, measured)
+        if most > SHARE * distance:  # it may only be that this half has all the support vectors
+            distance = max(distance, _distance_of_fit(rest, claim, measured))
         if most > SHARE * distance:
             detail = (
-                f"{passes} But a fit to a resample of these rows is {distance:.2g} above it, so "
+                f"{passes} But a fit to half of these rows is {distance:.2g} above it, so "
                 f"the model could as well be one of similar data. {TIGHTEN}"
             )
             formula = "nearer to the optimum than fits to other samples"
@@ -55,21 +62,29 @@ def doubt(claim: Claim, measured: Measured, progress: Progress) -> Check | None:
     return None
 
 
-def _distances_of_resampled_fits(claim: Claim, measured: Measured) -> Iterator[float]:
-    """Random weights on the rows stand in for other samples (the Bayesian bootstrap)."""
-    own, optimum, random = claim.instance, measured.optimum, np.random.default_rng(0)
+def _splits(instance: Instance, f: Array) -> Iterator[tuple[Mask, Mask]]:
+    """Random halves of the rows, with their complements, whatever order the rows are in."""
+    random, ranks = (
+        np.random.default_rng(0),
+        np.lexsort((instance.weights, instance.y, f)).argsort(),
+    )
+    for _ in range(SPLITS):
+        half = random.permutation(instance.n)[ranks] % 2 == 0
+        yield half, ~half
+
+
+def _distance_of_fit(half: Mask, claim: Claim, measured: Measured) -> float:
+    """From the optimum, of the fit to these rows at twice their weight."""
+    own, optimum = claim.instance, measured.optimum
+    weights = 2 * half * own.weights
+    if len(np.unique(own.y[weights > 0])) < (1 if own.loss.regression else 2):
+        return math.inf  # it lacks a class, so it is no similar sample
+    sample = Instance(own.X, own.y, own.kernel, own.C, weights=weights, loss=own.loss)
     rtol = SHARPNESS * min(measured.distance[0], 1)
-    # Weights are dealt out by residual, so that the order of the rows does not matter.
-    ranks = np.lexsort((own.weights, own.y, measured.f)).argsort()
-    for _ in range(RESAMPLES):
-        factors = random.exponential(size=own.n)[ranks]
-        resampled = Instance(
-            own.X, own.y, own.kernel, own.C, weights=factors * own.weights, loss=own.loss
-        )
-        with warnings.catch_warnings(action="ignore"):  # a rough optimum will do
-            w = fit(resampled, rtol, start=factors * optimum.solution.c).w
-        _, objective, _ = evaluate(replace(claim, w=w))
-        yield max(objective / float(optimum.upper) - 1, 0)
+    with warnings.catch_warnings(action="ignore"):  # a rough optimum will do
+        w = fit(sample, rtol, start=2 * half * optimum.solution.c).w
+    _, objective, _ = evaluate(replace(claim, w=w))
+    return max(objective / float(optimum.upper) - 1, 0)
 
 
 def _may_be_cut_short(rule: SweepViolation, claim: Claim, measured: Measured) -> bool:
