@@ -128,7 +128,7 @@ class BaseInstance:
             return checked.frozen(self.kernel.diagonal(self.X))
 
     def check_points(self, X: Any) -> Matrix:
-        """New points as a checked table with this instance's columns, by name if both have names."""
+        """New points as a checked table with our columns, matched by name if both have names."""
         X = checked.points(checked.in_order(X, self.feature_names), "X_new")
         if X.shape[1] != self.X.shape[1]:
             precomputed = isinstance(self.kernel, Precomputed)
