@@ -178,3 +178,10 @@ def test_an_answer_that_is_known_to_be_poor_comes_with_a_warning(monkeypatch):
     monkeypatch.setattr("tikhonov.formulations._attempts.MAX_REFINEMENTS", 0)
     with pytest.warns(RuntimeWarning, match="may be inaccurate"):
         dual(THREE_KINDS).solve("CLARABEL")
+
+
+def test_a_first_order_solvers_guess_does_not_overrule_infeasibility():
+    form = dual(tk.Instance([[1, 0], [2, 1], [-1, 1], [0, -2]], [1, 1, 0, 0], tk.Linear()))
+    form.add_constraint(form.variables["alpha"][0] >= 5)
+    with pytest.raises(tk.SolverError, match="infeasible"):
+        form.solve()

@@ -216,3 +216,21 @@ def test_a_solution_is_judged_whole():
     solution = tk.fit(INSTANCE)
     assert tk.check_kkt(INSTANCE, solution).verdict == "verified"
     assert tk.check_kkt(INSTANCE.with_C(4), solution).verdict == "refuted"
+
+
+def test_without_multipliers_a_slack_below_the_loss_is_refuted():
+    instance = tk.Instance([[1], [-1]], [1, -1], tk.Linear())
+    assert "objective" in failures(tk.check_kkt(instance, w=[0], xi=[0.25, 0.25]))
+    assert "tight slack" in failures(tk.check_kkt(instance, w=[1], xi=[0.25, -0.25]))
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from(sorted(built_in_losses())), st.integers(-8, 8))
+def test_no_loss_refutes_its_rounded_optimum_at_any_scale(seed, loss, size):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(5, 2)) * 10.0**size
+    y = X[:, 0] * 10.0 ** random.integers(-8, 2) if built_in_losses()[loss].regression else Y
+    kernel, C = [tk.Linear(), tk.Polynomial(2)][seed % 2], 10.0 ** random.integers(-4, 9)
+    instance = tk.Instance(X, y, kernel, C, intercept=seed % 3 == 0, loss=loss)
+    best = tk.reference(instance).solution
+    assert tk.check_kkt(instance, best.alpha, b=best.b, rtol=1e-9).verdict != "refuted"

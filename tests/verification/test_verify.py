@@ -171,3 +171,9 @@ def test_a_subnormal_kernel_value_does_not_upset_the_scaling():
     X, y = [[0], [27], [54], [60]], [1, -2, 3, 0.5]  # exp(−27²) is 2.5e-317
     instance = tk.Instance(X, y, tk.RBF(1), 1e-7, None, True, [1, 0, 1, 1], "epsilon_insensitive")
     tk.verify(instance).raise_for_verdict()
+
+
+@pytest.mark.parametrize(("scale", "C"), [(1e50, 1), (1e-160, 1), (1, 1e140)])
+def test_right_formulations_are_not_refuted_at_the_edge_of_binary64(scale, C):
+    X = np.array([[1, 0], [2, 1], [-1, 1], [0, -2]]) * scale
+    assert tk.verify(tk.Instance(X, [1, 1, 0, 0], tk.Linear(), C)).verdict != "refuted"

@@ -75,9 +75,8 @@ def attempts(form: "Formulation", solver: str) -> Iterator[Attempt]:
             answered = True
             yield attempt
     if not answered:
-        raise SolverError(
-            f"{solver} gave no answer to {form.name}: {search.objection or search.status}."
-        )
+        kind = solvers.NoOptimum if search.objection else SolverError
+        raise kind(f"{solver} gave no answer to {form.name}: {search.objection or search.status}.")
 
 
 class _Search:

@@ -8,7 +8,7 @@ from cvxpy.reductions.solution import Solution as CvxpySolution
 
 from tikhonov._errors import InputError, SolverError
 from tikhonov.formulations._attempts import Attempt, attempts
-from tikhonov.formulations._solvers import DEFAULT_SOLVERS, solver_name
+from tikhonov.formulations._solvers import DEFAULT_SOLVERS, NoOptimum, solver_name
 from tikhonov.model import Solution
 from tikhonov.model._instance import BaseInstance
 
@@ -72,8 +72,10 @@ class Formulation:
         The solver gets an exactly equivalent, better scaled problem. Afterwards `variables` and
         `constraints` hold the answer, in the problem's own units.
         """
-        if not self.problem.is_dcp():
+        if not self.problem.is_dcp() or self.problem.is_mixed_integer():
             raise InputError(f"{self.name} is no longer convex by cvxpy's rules (DCP).")
+        if unset := [name for name, p in self.parameters.items() if p.value is None]:
+            raise InputError(f"the parameter {unset[0]} has no value.")
         best: tuple[Attempt, list[Any]] | None = None
         failures = []
         for name in DEFAULT_SOLVERS if solver is None else [solver_name(solver)]:
@@ -87,8 +89,9 @@ class Formulation:
                 failures.append(failure)
             if best is not None and best[0].is_acceptable:
                 break
-        if best is None:
-            raise failures[0]
+        objections = [failure for failure in failures if isinstance(failure, NoOptimum)]
+        if best is None or (objections and not best[0].is_acceptable):
+            raise (objections or failures)[0]
         if not best[0].is_acceptable:
             error = max(best[0].residual, best[0].value_error)
             warnings.warn(

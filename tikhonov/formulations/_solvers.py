@@ -17,6 +17,10 @@ class UnsupportedCone(SolverError):
     """The solver cannot take a problem of this kind."""
 
 
+class NoOptimum(SolverError):
+    """The solver found the problem infeasible or unbounded."""
+
+
 def solver_name(name: object) -> str:
     """cvxpy's spelling of an installed solver."""
     if isinstance(name, str) and (name.upper() in DEFAULT_SOLVERS or name.upper() in _installed()):

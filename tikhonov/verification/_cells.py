@@ -18,8 +18,8 @@ from tikhonov.verification._optimality import (
 from tikhonov.verification._report import Check, Status
 from tikhonov.verification._tolerances import Budget, judge_value
 
-# A right formulation can miss a check only through its solver. If the solver's own residuals are
-# below the first number, it cannot account for a miss by the factor of the second.
+# A right formulation can miss a check only through its solver. If the solver reached the optimum
+# with residuals below the first number, it cannot account for a miss by the second as a factor.
 SOLVED_TO_ROUNDING = 1e-11
 GROSS = 1e5
 
@@ -81,7 +81,7 @@ def solve_cell(
         best = Cell(form, solver, (check,))
     assert best is not None
     checks = [replace(c, formulation=form.name, solver=solver) for c in best.checks]
-    if best.attempt is not None and not _is_the_formulations_fault(best, is_faithful):
+    if best.attempt is not None and not _is_the_formulations_fault(best, budget, is_faithful):
         excuse = partial(replace, status=Status.INCONCLUSIVE, detail=_excuse(best, budget))
         checks = [c if c.status == Status.PASS or not c.tolerance else excuse(c) for c in checks]
     return replace(best, checks=tuple(checks))
@@ -100,17 +100,19 @@ def _judge(attempt: Attempt, claim: Claim, budget: Budget) -> tuple[Check, ...]:
     return own, *checks
 
 
-def _is_the_formulations_fault(cell: Cell, is_faithful: bool) -> bool:
-    assert cell.attempt is not None
+def _is_the_formulations_fault(cell: Cell, budget: Budget, is_faithful: bool) -> bool:
+    assert cell.attempt is not None and cell.claim is not None
     if not is_faithful:
         return cell.attempt.is_acceptable
-    return (
-        cell.attempt.is_accurate
+    own_objective, *others = cell.checks
+    solver_is_clear = (
+        own_objective.status == Status.PASS
+        and cell.attempt.is_accurate
         and cell.attempt.residual <= SOLVED_TO_ROUNDING
-        and any(
-            c.status == Status.FAIL and (c.value or 0) > GROSS * (c.tolerance or 0)
-            for c in cell.checks
-        )
+        and cell.claim.f.floor.max() <= budget.rtol * budget.unit
+    )
+    return solver_is_clear and any(
+        c.status == Status.FAIL and (c.value or 0) > GROSS * (c.tolerance or 0) for c in others
     )
 
 

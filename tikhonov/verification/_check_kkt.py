@@ -17,7 +17,11 @@ from tikhonov.model.losses import is_hinge
 from tikhonov.verification._claim import Claim, loss_argument
 from tikhonov.verification._convex_search import minimize_convex
 from tikhonov.verification._loss_checks import check_loss
-from tikhonov.verification._optimality import optimality_checks, primal_objective
+from tikhonov.verification._optimality import (
+    checks_without_multipliers,
+    optimality_checks,
+    primal_objective,
+)
 from tikhonov.verification._optimum import DIGITS, as_bracket, tightest
 from tikhonov.verification._points import sort_points
 from tikhonov.verification._report import Report, Status
@@ -65,7 +69,7 @@ def check_kkt(
         if claim.alpha is None:
             claim = _with_implied_multipliers(claim, budget)
         if claim.alpha is None:
-            checks, points = [primal_objective(claim, budget)], None
+            checks, points = checks_without_multipliers(claim, budget), None
             notes.append("No multipliers were given, so f alone is judged, by its objective.")
         else:
             checks = [primal_objective(claim, budget)] if claim.has_own_f else []

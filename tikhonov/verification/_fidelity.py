@@ -22,6 +22,8 @@ from tikhonov.verification._report import Check, Status
 
 # Both sides are short sums that agree to about 1e-15; a slip in a formula is far larger.
 TOLERANCE = 1e-9
+# Its square, and that times a kernel value, must be finite.
+LARGEST_PROBE = 1e60
 
 NAME, FORMULA = "formula", "the cvxpy problem is the formula, at random points"
 
@@ -39,10 +41,10 @@ def check_formula(form: Formulation, instance: BaseInstance) -> Check:
         return _failure("It must have an intercept just when the instance has one.")
 
     random, worst = np.random.default_rng(0), 0.0
-    length = float(np.sqrt(np.abs(instance.diagonal).max())) or 1.0
+    length = max(float(np.sqrt(np.abs(instance.diagonal).max())) or 1.0, 1 / LARGEST_PROBE)
     # One probe with f near the margin, and one where ‖f‖² is not lost beside the loss.
     total_cost = float(instance.costs.sum())
-    for norm in (1 / length, min(max(total_cost * length, total_cost**0.5), 1e100)):
+    for norm in (1 / length, min(max(total_cost * length, total_cost**0.5), LARGEST_PROBE)):
         probe = _probe_dual if is_dual else _probe_primal
         objective, constraints = probe(form, instance, random, norm, length)
         if unmatched := constraints.keys() ^ form.constraints.keys():

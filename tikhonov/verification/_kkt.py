@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tikhonov.model._accurate import FLOOR
 from tikhonov.model._numpy_atoms import pos
 from tikhonov.model._types import Array
 from tikhonov.verification._claim import Claim
@@ -62,7 +63,7 @@ def signs(p: Claim, budget: Budget, slip: Array) -> Residuals:
 
 def balance(p: Claim, budget: Budget, slip: Array) -> Residuals:
     c = p.instance.coefficients(p.alpha)
-    return np.abs(c.sum(axis=0)).max(), budget.rtol * budget.multiplier
+    return pos(np.abs(c.sum(axis=0)).max() - FLOOR * np.abs(c).sum()), budget.rtol * budget.multiplier
 
 
 def duality_gap(p: Claim, budget: Budget, slip: Array) -> Residuals:

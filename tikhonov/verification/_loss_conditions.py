@@ -27,13 +27,18 @@ def loss_conditions(loss: Loss, claim: Claim) -> list[Condition]:
     if np.isfinite(np.array(loss.slopes, dtype=float)).any():
         conditions.insert(0, Condition("dual feasibility", "−c/C is a slope of V", _feasibility))
     if claim.given_xi is not None:
-        conditions.append(Condition("tight slack", "ξᵢ = V(yᵢ, f(xᵢ))", _tight_slack))
+        conditions.append(TIGHT_SLACK)
     return conditions
+
+
+def conjugate_floor(loss: Loss, conjugate: Array) -> Array:
+    """A formula such as (1 + s) log(1 + s) is off by roundoffs of 1, however small s is."""
+    return np.asarray(accurate.FLOOR * (np.abs(conjugate) + (loss.quadratic is None)))
 
 
 def _feasibility(p: Claim, budget: Budget, slip: Array) -> Residuals:
     excess = np.abs(p.scaled_slopes - p.instance.costs * p.slopes)
-    return excess, budget.rtol * budget.multiplier
+    return pos(excess - accurate.FLOOR * np.abs(p.alpha)), budget.rtol * budget.multiplier
 
 
 def _subgradient(region: Region, p: Claim, budget: Budget, slip: Array) -> Residuals:
@@ -44,7 +49,7 @@ def _subgradient(region: Region, p: Claim, budget: Budget, slip: Array) -> Resid
 def _tight_slack(p: Claim, budget: Budget, slip: Array) -> Residuals:
     left, right = (p.instance.loss.value(p.t + side * slip, atoms) for side in (-1, 1))
     play = np.maximum(np.abs(left - p.losses), np.abs(right - p.losses))
-    return p.instance.costs * pos(np.abs(p.xi - p.losses) - play), budget.gap
+    return p.instance.box * pos(np.abs(p.xi - p.losses) - play), budget.gap
 
 
 def _duality_gap(p: Claim, budget: Budget, slip: Array) -> Residuals:
@@ -58,10 +63,14 @@ def _young_gaps(p: Claim, slip: Array) -> Array:
     conjugate = loss.conjugate(s, atoms)
     t = minimize_convex(lambda t: loss.value(t, atoms) - s * t, p.t - slip, p.t + slip)
     value = loss.value(t, atoms)
-    rounding = accurate.FLOOR * (np.abs(value) + np.abs(conjugate) + np.abs(s * t))
+    # The search finds t only to within roundoffs of the interval's width.
+    step = accurate.FLOOR * (np.abs(t) + slip)
+    rounding = np.abs(loss.value(t + step, atoms) - loss.value(t - step, atoms)) + np.abs(s) * step
+    rounding += accurate.FLOOR * np.abs(value) + conjugate_floor(loss, conjugate)
     # A row of weight zero has no slope; a multiplier on it is all gap.
     stray = (p.instance.costs == 0) * np.abs(p.alpha) * np.maximum(np.abs(p.t), slip)
     return np.asarray(p.instance.costs * pos(value + conjugate - s * t - rounding) + stray)
 
 
+TIGHT_SLACK = Condition("tight slack", "ξᵢ = V(yᵢ, f(xᵢ))", _tight_slack)
 FENCHEL_GAP = Condition("duality gap", "½‖f − f_α‖² + C Σ (V + V* + cᵢ f(xᵢ)/C) = 0", _duality_gap)

@@ -1,5 +1,6 @@
 """Every check that one claim can be put to."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,12 @@ from tikhonov.model.losses import is_hinge
 from tikhonov.verification._claim import Claim
 from tikhonov.verification._implications import IMPLICATIONS
 from tikhonov.verification._kkt import BALANCE, DUALITY_GAP, KKT_CONDITIONS, stationarity_in_c
-from tikhonov.verification._loss_conditions import FENCHEL_GAP, loss_conditions
+from tikhonov.verification._loss_conditions import (
+    FENCHEL_GAP,
+    TIGHT_SLACK,
+    conjugate_floor,
+    loss_conditions,
+)
 from tikhonov.verification._report import Check, Status
 from tikhonov.verification._tolerances import Budget, Condition, judge_condition, judge_value
 
@@ -36,10 +42,20 @@ def optimality_checks(claim: Claim, budget: Budget) -> list[Check]:
     return [dual, stationarity_in_c(claim, budget), *judged]
 
 
+def checks_without_multipliers(claim: Claim, budget: Budget) -> list[Check]:
+    """f by its own losses, and ξ, if there is one, against those."""
+    checks = [primal_objective(replace(claim, given_xi=None), budget)]
+    if claim.given_xi is not None and budget.gap > 0:
+        checks.append(judge_condition(TIGHT_SLACK, claim, budget, budget.allowances(claim, False)))
+    return checks
+
+
 def dual_objective(claim: Claim, budget: Budget) -> Check:
     floor = norm_floor(claim, claim.instance.coefficients(claim.alpha), claim.f_alpha)
-    if claim.instance.loss.regression:  # Σ yᵢcᵢ can cancel against the conjugate
+    if not is_hinge(loss := claim.instance.loss):  # Σ yᵢcᵢ can cancel against the conjugate
         floor += accurate.FLOOR * float(np.abs(claim.alpha) @ np.abs(claim.instance.y))
+        conjugates = loss.conjugate(claim.slopes, atoms)
+        floor += float(claim.instance.costs @ conjugate_floor(loss, conjugates))
     return judge_value("dual objective", "D(α) = the optimum", claim.dual_value, floor, budget)
 
 

@@ -1,6 +1,7 @@
 """The proven bracket that everything is judged against. It never stands in for an answer."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
@@ -17,7 +18,8 @@ def tightest(proofs: Iterable[Callable[[], Any]], rtol: float) -> Any:
     best, failure = None, None
     for prove in proofs:
         try:
-            proof = prove()
+            with warnings.catch_warnings(action="ignore"):  # a poor solve only widens a bracket
+                proof = prove()
         except (InputError, SolverError) as error:  # this route cannot take the instance
             failure = failure or error
             continue

@@ -1,5 +1,6 @@
 """One accuracy, G = rtol × the optimum, fixes every tolerance; and how a residual is judged."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -40,6 +41,10 @@ class Budget:
     rtol: float
     lower: Fraction  # proven bounds on the optimum
     upper: Fraction
+
+    def __post_init__(self) -> None:
+        if self.upper > sys.float_info.max:
+            raise InputError("the objective overflows binary64. Rescale the targets or C.")
 
     @cached_property
     def unit(self) -> float:
