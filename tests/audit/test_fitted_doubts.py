@@ -88,3 +88,16 @@ def test_a_large_distance_is_said_beside_the_verdict(capsys):
     assert f"passed, {caveat}</p>" in report.to_html()
     assert caveat in report.explain().splitlines()[1]
     assert "caveat" not in tk.audit(LinearSVC(tol=1e-8).fit(X, y), X, y).details
+
+
+def test_a_converged_fit_to_unscaled_data_is_verified_despite_its_last_sweeps_drift():
+    verdicts = set()
+    for seed in (5, 8, 23):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(60, 2))
+        X, y = (X + 4) * [80, 0.1], X.sum(axis=1) + rng.normal(size=60)
+        model = LinearSVR(
+            loss="squared_epsilon_insensitive", dual=True, C=0.01, random_state=0, max_iter=10**6
+        ).fit(X, y)
+        verdicts.add(tk.audit(model, X, y).verdict)
+    assert verdicts == {"verified"}

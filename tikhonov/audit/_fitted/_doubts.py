@@ -11,16 +11,13 @@ from scipy import sparse
 
 from tikhonov.audit._fitted._claim import Claim, GradientNorm, SweepViolation
 from tikhonov.audit._fitted._distance import Measured, evaluate
-from tikhonov.audit._fitted._linear_tests import TIGHTEN, gradient_test
+from tikhonov.audit._fitted._linear_tests import NEGLIGIBLE, TIGHTEN, gradient_test
 from tikhonov.model import Instance
 from tikhonov.model._types import Array, Progress
 from tikhonov.native import fit
 from tikhonov.verification import Check, Status
 
 Mask = NDArray[np.bool_]
-
-# A model that passes, and is this near to the optimum, is not doubted.
-NEGLIGIBLE = 1e-4
 
 # The rows are split in two this many times, and the model must always be within this share of the
 # distance of a half's fit. A fresh sample's fit lies twice as far off as a half's, so it passes

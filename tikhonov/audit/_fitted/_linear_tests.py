@@ -27,6 +27,11 @@ FIRST_SWEEP = 2.0
 # Both effects have a long tail, which is allowed for while the model is this near to the optimum.
 NEAR = 1e-3
 
+# On unscaled data one step moves every f(xᵢ), and the tail reaches this many tolerances. That
+# verifies a model only at a negligible distance, and leaves one that is near undecided.
+UNSCALED_DRIFT = 32.0
+NEGLIGIBLE = 1e-4
+
 # That sum can allow a gap many times the optimum. Beyond this share, meeting it shows nothing.
 TELLING = 0.1
 
@@ -69,7 +74,9 @@ def sweep_test(rule: SweepViolation, claim: Claim, measured: Measured) -> Outcom
 
     usual = min(gap(0.5), TELLING * optimum) if rule.summed else gap(0.5)
     usual = max(usual, min(gap(SWEEP_DRIFT), NEAR * optimum))
-    possible = max(usual, gap(FIRST_SWEEP if rule.summed else 1))
+    tail = gap(UNSCALED_DRIFT)
+    usual = max(usual, min(tail, NEGLIGIBLE * optimum))
+    possible = max(usual, gap(FIRST_SWEEP if rule.summed else 1), min(tail, NEAR * optimum))
     formula = "P(w) − P* ≤ the gap that violations of tol leave"
     check = bounded_check(STOPPING, formula, measured.excess, usual)
     if check.status == Status.FAIL and measured.excess[0] <= possible:
