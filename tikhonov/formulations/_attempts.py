@@ -92,13 +92,14 @@ class _Search:
         if self.standard.has_other_cones:
             yield from self.solve_unscaled()
             return
+        has_cones = not self.standard.program.is_quadratic_program
         last = yield from self.rescale()
         if last is not None:
             last = yield from self.rebalance(*last, solvers.TIGHT)
-            if self.standard.program.is_quadratic_program:
+            if not has_cones:
                 yield from self.refine(*last)
-        for style in solvers.other_styles(self.solver):
-            scaled = self.scaled(WALL if style.interior else 1.0)
+        for style in solvers.other_styles(self.solver, has_cones):
+            scaled = self.scaled(style)
             if (point := self.solve(scaled.program, style)) is not None:
                 yield self.read(scaled, point)[0]
                 yield from self.rebalance(scaled, point, style)
@@ -132,7 +133,7 @@ class _Search:
     def rescale(self) -> Generator[Attempt, None, tuple[Scaled, Point] | None]:
         last = None
         for style in [solvers.FIRST] + [solvers.TIGHT] * MAX_RESCALINGS:
-            scaled = self.scaled()
+            scaled = self.scaled(style)
             point = self.solve(scaled.program, style)
             if point is None:
                 if last is not None:
@@ -163,8 +164,9 @@ class _Search:
             if error <= EXHAUSTED:
                 return
 
-    def scaled(self, wall: float = 1.0) -> Scaled:
-        return Scaled.naturally(self.standard.program, self.size / self.form.instance.n, wall)
+    def scaled(self, style: solvers.Style) -> Scaled:
+        unit = self.size if style.whole_unit else self.size / self.form.instance.n
+        return Scaled.naturally(self.standard.program, unit, WALL if style.interior else 1.0)
 
     def solve(self, program: ConeProgram, style: solvers.Style) -> Point | None:
         problem, answer = program.as_problem(conic=solvers.takes_only_cones(self.solver, style))

@@ -40,6 +40,9 @@ class Style(NamedTuple):
     regularization: float = 1e-8
     # Refining each linear solve takes a quarter of the time, and most problems do not need it.
     careful: bool = True
+    # Make the whole optimum 1, not each row's share. Exponential cones that end near their
+    # boundary then stall later.
+    whole_unit: bool = False
 
 
 TIGHT = Style(gap=1e-13)  # about the best that binary64 allows
@@ -51,7 +54,9 @@ def takes_only_cones(solver: str, style: Style) -> bool:
     return style.interior or solver in CONIC_SOLVERS
 
 
-def other_styles(solver: str) -> list[Style]:
+def other_styles(solver: str, has_cones: bool) -> list[Style]:
+    if has_cones:
+        return [TIGHT._replace(whole_unit=True)]
     interior = [Style(gap, interior=True) for gap in (1e-9, 1e-7)]
     if solver == "CLARABEL":
         return [*interior, TIGHT._replace(regularization=1e-12)]

@@ -63,7 +63,9 @@ def signs(p: Claim, budget: Budget, slip: Array) -> Residuals:
 
 def balance(p: Claim, budget: Budget, slip: Array) -> Residuals:
     c = p.instance.coefficients(p.alpha)
-    return pos(np.abs(c.sum(axis=0)).max() - FLOOR * np.abs(c).sum()), budget.rtol * budget.multiplier
+    return pos(
+        np.abs(c.sum(axis=0)).max() - FLOOR * np.abs(c).sum()
+    ), budget.rtol * budget.multiplier
 
 
 def duality_gap(p: Claim, budget: Budget, slip: Array) -> Residuals:
