@@ -177,3 +177,10 @@ def test_a_subnormal_kernel_value_does_not_upset_the_scaling():
 def test_right_formulations_are_not_refuted_at_the_edge_of_binary64(scale, C):
     X = np.array([[1, 0], [2, 1], [-1, 1], [0, -2]]) * scale
     assert tk.verify(tk.Instance(X, [1, 1, 0, 0], tk.Linear(), C)).verdict != "refuted"
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_data_far_from_the_origin_is_verified_by_every_solver(loss):
+    X = np.random.default_rng(0).normal(size=(20, 2))
+    instance = tk.Instance(X + 1e4, X[:, 0] > X[:, 1] ** 2, tk.Linear(), intercept=True, loss=loss)
+    tk.verify(instance, "all").raise_for_verdict()

@@ -83,7 +83,7 @@ class _Search:
     def __init__(self, form: "Formulation", solver: str) -> None:
         self.form, self.solver, self.status = form, solver, "no answer"
         self.objection = ""  # "infeasible" or "unbounded", once the solver has said so
-        self.coordinates = Coordinates(form.problem, form.instance)
+        self.coordinates = Coordinates(form.problem, form.instance, form._free_intercept())
         self.standard = StandardForm(self.coordinates.problem)
         self.size = (_value_of_zero(form.instance) or 1.0) / form.to_C_form
 

@@ -23,14 +23,26 @@ from tikhonov.model._instance import BaseInstance, Instance
 
 Rule = Callable[[Any], Any]  # a node's replacement, or None to keep it
 
+# Centring fills in the zeros of R, so only a column this many deviations from zero is centred.
+FAR_OFF = 10
+
 
 class Coordinates:
-    """`problem` is the original in orthonormal coordinates; `map_back` carries its answer over."""
+    """`problem` is the original in orthonormal coordinates; `map_back` carries its answer over.
 
-    def __init__(self, original: Any, instance: BaseInstance) -> None:
+    `free_intercept` is the leaf that holds b, if the problem is known to see only f + b. Then
+    the data are centred too: Rz + b = (R − mean)z + b′.
+    """
+
+    def __init__(self, original: Any, instance: BaseInstance, free_intercept: Any = None) -> None:
         self._original, self._instance = original, instance
         self._features = features(instance)
-        self._R = self._features.span.R
+        self._R, self._intercept = self._features.span.R, free_intercept
+        self._mean = np.zeros(self._R.shape[1])
+        if free_intercept is not None:
+            mean = self._R.mean(axis=0)
+            self._mean = np.where(np.abs(mean) > FAR_OFF * self._R.std(axis=0), mean, 0)
+            self._R = self._R - self._mean
         self._z_of_w: dict[Any, Any] = {}
         self._z_of_c: list[tuple[Any, Any]] = []
         self._values: list[Any] = []
@@ -66,12 +78,15 @@ class Coordinates:
             for target, source in zip(theirs.dual_variables, ours.dual_variables, strict=True):
                 is_rotated = _is_zero_row_sum(theirs) and theirs.args[0].args[0] in self._z_of_w
                 target.save_value(span.V @ source.value if is_rotated else source.value)
+        if self._mean.any():
+            for z in (*self._z_of_w.values(), *(z for _, z in self._z_of_c)):
+                self._intercept.save_value(self._intercept.value - self._mean @ z.value)
 
     def drift(self) -> float:
         """How far Kc is from the solver's Rz, relatively. K magnifies a residual in z = Rᵀc."""
-        drifts = [0.0]
+        drifts, R = [0.0], self._features.span.R
         for c, z in self._ties:
-            error = self._R @ accurate.product(self._R.T, c.value, -z.value)
+            error = R @ accurate.product(R.T, c.value, -z.value)
             size = max(np.abs(self._R @ z.value).max(), np.abs(self._instance.y).max())
             drifts.append(np.abs(error).max() / (size or 1))
         return max(drifts)

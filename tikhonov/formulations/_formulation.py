@@ -9,7 +9,7 @@ from cvxpy.reductions.solution import Solution as CvxpySolution
 from tikhonov._errors import InputError, SolverError
 from tikhonov.formulations._attempts import Attempt, attempts
 from tikhonov.formulations._solvers import DEFAULT_SOLVERS, NoOptimum, solver_name
-from tikhonov.model import Solution
+from tikhonov.model import Instance, Solution
 from tikhonov.model._instance import BaseInstance
 
 
@@ -28,7 +28,7 @@ class Formulation:
         self.formula = formula
         self.constraints = constraints
         self.problem = cp.Problem(objective, list(constraints.values()))
-        self._instance = instance
+        self._as_built, self._instance = self.problem, instance
         self._parameter_values = self._current_parameter_values()
 
     @property
@@ -111,6 +111,14 @@ class Formulation:
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.formula}>"
+
+    def _free_intercept(self) -> Any:
+        """The variable or multiplier that is b, unless a user's change may tell f from f + b."""
+        if self.problem is not self._as_built or not isinstance(self._instance, Instance):
+            return None
+        if "balance" in self.constraints:
+            return self.constraints["balance"].dual_variables[0]
+        return self.variables.get("b")
 
     def _record(self, solution: Solution) -> Solution:
         """Give `problem` a value and a status, as if it had been solved directly."""
