@@ -7,12 +7,13 @@ from dataclasses import replace
 from tikhonov import _limits as limits
 from tikhonov.data._dataset import Dataset
 from tikhonov.data._layout import Layout, Row
-from tikhonov.data._request import Request, quoted
+from tikhonov.data._request import Request, listed, quoted
 from tikhonov.data._table import Table, take_head
 from tikhonov.data._text import Text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
+_KEEL = re.compile(r"@(input|output)s?\s++(.+)", re.IGNORECASE)
 # A value (in a sparse row, with its index before it), then a separator, a comment or the end.
 _VALUE = re.compile(rf"""((?:{_QUOTED}|[^,\t%'"])*+)(,\s*+|\t\s*+,?\s*+|%.*|\Z)""")
 
@@ -48,9 +49,14 @@ def _attributes(lines: Numbered, request: Request) -> tuple[list[str], list[str]
     """Each attribute's name, and the value it has where a sparse row leaves it out."""
     names: list[str] = []
     zeros: list[str] = []
+    keel: dict[str, list[str]] = {}
     for line, content in lines:
         if content.lower().startswith("@data") and names:
+            _check_keel(names, keel, request)
             return names, zeros
+        if listing := _KEEL.fullmatch(content):
+            keel[listing[1].lower()] = list(map(_unquoted, _split(listing[2], line, request)))
+            continue
         if content.lower().startswith("@relation"):
             continue
         match = _ATTRIBUTE.fullmatch(content)
@@ -63,6 +69,19 @@ def _attributes(lines: Numbered, request: Request) -> tuple[list[str], list[str]
             _unquoted(_split(match[2][1:], line, request)[0].rstrip("} ")) if nominal else "0"
         )
     raise request.error("it has no @data line, and so no rows of data.")
+
+
+def _check_keel(names: list[str], keel: dict[str, list[str]], request: Request) -> None:
+    """KEEL's @inputs and @outputs may be skipped if they say what is assumed anyway."""
+    outputs = keel.get("output", names[-1:])
+    if outputs != names[-1:] and request.label is None and request.label_name is None:
+        raise request.error(
+            f"its @outputs, {listed(outputs)}, is not just the last column. Name the label with "
+            "--label."
+        )
+    used = {*keel.get("input", names), *outputs}
+    if unused := [name for name in names if name not in used]:
+        request.note(f"its @inputs omit {listed(unused)}; only --drop leaves a column out.")
 
 
 def _row(line: int, content: str, zeros: list[str], text: Text, request: Request) -> Row:

@@ -57,6 +57,8 @@ def with_columns_chosen(data: Dataset, request: Request) -> Dataset:
     """`label` and `drop`, applied as if X and then y were the columns of a table."""
     d = data.X.shape[1]
     names = [*(data.feature_names or [""] * d), *[data.label_name or ""] * data.labelled]
+    if data.labelled and request.column_roles[-1:] != ("label",):
+        request = replace(request, column_roles=())  # y is the label, wherever a table had it
     columns = choose_columns(names, request)
     if d in columns.features:
         raise request.error(
@@ -70,7 +72,8 @@ def with_columns_chosen(data: Dataset, request: Request) -> Dataset:
     if y.dtype.kind == "f" and not request.regression:
         y = whole_if_possible(y)
     X = data.X if columns.features == list(range(d)) else data.X.take(columns.features, axis=1)
-    return Dataset(X, y, request.name, columns.feature_names, columns.label_name)
+    chosen = columns.feature_names, columns.label_name
+    return Dataset(X, y, request.name, *chosen, column_roles=columns.roles)
 
 
 def _array(file: IO[bytes], size: int, name: str, request: Request) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tikhonov.data._request import Column, Request, listed, quoted
 
@@ -17,6 +17,17 @@ class Columns:
     names: Sequence[str]  # of every column; "" where it has none
     features: list[int]
     label: int | None
+    dropped: Collection[int] = ()
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """What each column is, from left to right; empty if it is features, then the label."""
+        if not self.dropped and (self.label is None or self.label > max(self.features)):
+            return ()
+        roles = dict.fromkeys(self.features, "feature") | dict.fromkeys(self.dropped, "dropped")
+        if self.label is not None:
+            roles[self.label] = "label"
+        return tuple(roles[j] for j in sorted(roles))
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -30,6 +41,12 @@ class Columns:
 
     def shown(self, j: int) -> str:
         return quoted(self.names[j]) if self.names[j] else str(j + 1)
+
+    def argument(self, j: int) -> str:
+        """The column as it can be pasted after a flag, in any shell."""
+        name = self.names[j]
+        plain = re.fullmatch(r"\w[\w.-]{0,39}", name) and self.names.count(name) == 1
+        return name if plain else str(j + 1)
 
 
 def choose_columns(
@@ -53,7 +70,12 @@ def choose_columns(
             others.remove(label)
         if others:
             request.note(f"the model has no use for {listed([names[j] for j in others])}.")
-        return Columns(names, features, label)
+        return Columns(names, features, label, dropped)
+
+    if request.column_roles:
+        present = sorted({*kept, *dropped} if label is None else {*kept, *dropped, label})
+        if fitted := _as_in_training(Columns(names, kept, label, dropped), present, request):
+            return fitted
 
     if label is None and kept and len(kept) != request.columns:
         label = kept.pop()
@@ -68,7 +90,7 @@ def choose_columns(
             f"it has {len(kept) + 1:,} columns, but needs {request.columns:,} of features, with "
             "or without one of labels. --drop COLUMN leaves one out."
         )
-    return Columns(names, kept, label)
+    return Columns(names, kept, label, dropped)
 
 
 def find_column(column: Column, names: Sequence[str], request: Request) -> int:
@@ -106,6 +128,49 @@ def _by_feature_names(names: Sequence[str], kept: list[int], request: Request) -
     if absent:
         raise request.error(f"the model needs the column {listed(absent)}. Add or rename it.")
     return [position[key] for key in wanted]
+
+
+def _as_in_training(given: Columns, present: list[int], request: Request) -> Columns | None:
+    """The columns by their places in a model's training file; None if they do not fit those."""
+    readings = [
+        reading
+        for reading in _readings(given.names, present, request.column_roles)
+        if given.label in (None, reading.label) and set(reading.features) <= set(given.features)
+    ]
+    if not readings and given.label is None:  # this file has other columns to drop
+        readings = _readings(given.names, given.features, request.column_roles)
+    if not readings:
+        return None
+    reading = readings[0]
+    if reading.features != readings[-1].features:
+        raise request.error(
+            "it has one column more than the model's features, and the training data had both a "
+            f"label and a dropped column. Give {_flags(reading)} or {_flags(readings[-1])}."
+        )
+    if reading.label in given.dropped:
+        reading = replace(reading, label=None)
+    if reading.features != given.features:
+        request.note(f"it is read as the training data was, with {_flags(reading)}.")
+    return reading
+
+
+def _readings(names: Sequence[str], present: list[int], roles: Sequence[str]) -> list[Columns]:
+    """New data may lack the label, the dropped columns, or both."""
+    readings = []
+    for absent in ((), ("label",), ("dropped",), ("label", "dropped")):
+        expected = [role for role in roles if role not in absent]
+        if len(expected) == len(present):
+            features, labels, dropped = (
+                [j for j, role in zip(present, expected, strict=True) if role == wanted]
+                for wanted in ("feature", "label", "dropped")
+            )
+            readings.append(Columns(names, features, next(iter(labels), None), dropped))
+    return readings
+
+
+def _flags(columns: Columns) -> str:
+    label = [] if columns.label is None else [f"--label {columns.label + 1}"]
+    return " ".join([*label, *(f"--drop {j + 1}" for j in columns.dropped)])
 
 
 def _note_likelier_label(

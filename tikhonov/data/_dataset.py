@@ -28,6 +28,8 @@ class Dataset:
     scale: Array | None = field(default=None, repr=False)
     # If sampled, the position of each row among all the rows of data, from 0.
     rows: Indices | None = field(default=None, repr=False)
+    # "feature", "label" or "dropped" for each column; empty if it is features, then the label.
+    column_roles: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def labelled(self) -> bool:

@@ -32,6 +32,7 @@ def load(
     columns: int | None = None,
     feature_names: Sequence[str] = (),
     label_name: str | None = None,
+    column_roles: Sequence[str] = (),
     header: bool | None = None,
     separator: str | None = None,
     decimal: DecimalMark | None = None,
@@ -41,9 +42,9 @@ def load(
     """Read a file, standard input ("-") or one of the BUNDLED data sets.
 
     `label` and `drop` take columns by name or by position from 1. With `regression`, labels must be
-    numbers. `columns`, `feature_names` and `label_name` are those of a fitted model: the data must
-    have these features, and may then lack labels. The last five arguments settle what is otherwise
-    worked out from the file. Whatever was assumed is in the result's `notes`.
+    numbers. `columns`, `feature_names`, `label_name` and `column_roles` are those of a fitted
+    model: the data must have these features, and may then lack labels. The last five arguments
+    settle what is otherwise worked out from the file. Whatever was assumed is in the `notes`.
     """
     path = _path(source)
     _check_options(sample, seed, separator, decimal)
@@ -55,6 +56,7 @@ def load(
         columns=len(feature_names) or columns,
         feature_names=tuple(feature_names),
         label_name=label_name,
+        column_roles=tuple(column_roles),
         header=header,
         separator=separator,
         decimal=decimal,
@@ -67,11 +69,19 @@ def load(
     return standardized(data) if standardize else data
 
 
+def exists(path: str) -> bool:
+    return path == "-" or os.path.exists(path) or _bundled_name(path) in BUNDLED
+
+
+def _bundled_name(path: str) -> str:
+    return path.lower().replace("_", "-")
+
+
 def _read(path: str, request: Request) -> Dataset:
-    bundled = path.lower().replace("_", "-")
+    bundled = _bundled_name(path)
     if bundled in BUNDLED and not os.path.isfile(path):
         return with_columns_chosen(read_bundled(bundled), replace(request, name=bundled))
-    if path != "-" and not os.path.exists(path):
+    if not exists(path):
         raise InputError(
             f"there is no file {path}, and no bundled data set of that name ({', '.join(BUNDLED)})."
         )

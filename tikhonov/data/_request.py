@@ -22,6 +22,7 @@ class Request:
     columns: int | None = None
     feature_names: tuple[str, ...] = ()
     label_name: str | None = None
+    column_roles: tuple[str, ...] = ()
     header: bool | None = None
     separator: str | None = None
     decimal: DecimalMark | None = None

@@ -98,7 +98,8 @@ class Table:
         X = np.frombuffer(self.features).reshape(-1, len(self.columns.features))
         y = np.frombuffer(self.targets) if self.class_column is None else self.labels.to_array()
         self._note_row_numbers(X)
-        return Dataset(X, y, self.request.name, self.columns.feature_names, self.columns.label_name)
+        names = self.columns.feature_names, self.columns.label_name
+        return Dataset(X, y, self.request.name, *names, column_roles=self.columns.roles)
 
     def _decimal_mark(self) -> DecimalMark:
         places = [(row, j) for row in self.layout.body for j in self.numeric if j < len(row.cells)]
@@ -165,6 +166,13 @@ class Table:
                 problem += " If this line holds the columns' names, give --header."
         elif j == self.columns.label:
             problem = f"{quoted(cell)} is not a number, and a regression loss needs real targets."
+        elif len(text := self._text_columns()) > 1:
+            problem = (
+                f"{quoted(cell)} is not a number, and {len(text):,} columns hold only text. Encode "
+                "categories as numbers first, such as a column of 0 and 1 for each. If one is the "
+                "label, name it with --label. To leave them all out, give "
+                + " ".join(f"--drop {self.columns.argument(k)}" for k in text)
+            )
         else:
             problem = (
                 f"{quoted(cell)} is not a number, and the column holds only text. If it is the "
@@ -172,6 +180,13 @@ class Table:
                 f"{shown}."
             )
         return self.request.error(problem, row.line, shown)
+
+    def _text_columns(self) -> list[int]:
+        def is_text(j: int) -> bool:
+            cells = {row.cell(j) for row in self.layout.body if not is_missing(row.cell(j))}
+            return bool(cells) and not any(is_number(c) or c.lower() in TRUTH for c in cells)
+
+        return list(filter(is_text, self.columns.features))
 
     def _refuse_totals(self, row: Row) -> None:
         first = next(filter(None, map(str.strip, row.cells)))
