@@ -163,3 +163,16 @@ def test_no_value_in_a_file_raises_anything_but_an_input_error(
     except tk.InputError:
         return
     assert np.isfinite(values).all()
+
+
+def test_the_model_of_a_solution_keeps_a_data_frames_names(tmp_path):
+    frame = pd.DataFrame({"a": [1.0, -1.0], "b": [-1.0, 1.0]})
+    tk.Model.from_solution(tk.fit(tk.Instance(frame, ["up", "down"]))).save(tmp_path / "m")
+    assert tk.Model.load(tmp_path / "m").predict(frame[["b", "a"]]).tolist() == ["up", "down"]
+
+
+@pytest.mark.parametrize("roles", [7, ["label"], ["feature", "feature", "label", "x"]])
+def test_roles_that_do_not_fit_the_columns_are_refused(tmp_path, roles):
+    (tmp_path / "m").write_text(signed(CONTENT | {"column_roles": roles}))
+    with pytest.raises(tk.InputError, match="column_roles"):
+        tk.Model.load(tmp_path / "m")

@@ -1,6 +1,6 @@
 """A fitted model with only what prediction needs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -39,6 +39,7 @@ class Model:
     scale: Array | None = field(default=None, repr=False)
     feature_names: tuple[str, ...] = field(default=(), repr=False)
     label_name: str | None = field(default=None, repr=False)
+    column_roles: tuple[str, ...] = field(default=(), repr=False)  # as in the training Dataset
 
     @staticmethod
     def from_solution(solution: Solution) -> "Model":
@@ -47,7 +48,8 @@ class Model:
         if not isinstance(instance, Instance):
             raise InputError("a model is made from the Solution of a tikhonov.Instance.")
         part = (np.arange(instance.n), solution.c, solution.w, solution.b)
-        return assemble(instance.X, instance.kernel, instance.classes, [part])
+        model = assemble(instance.X, instance.kernel, instance.classes, [part])
+        return replace(model, feature_names=instance.feature_names)
 
     @staticmethod
     def load(path: PathLike) -> "Model":

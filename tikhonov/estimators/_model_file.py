@@ -102,7 +102,15 @@ def _fields(content: dict[str, Any]) -> dict[str, Any]:
         "scale": scale,
         "feature_names": tuple(names),
         "label_name": label_name,
+        "column_roles": _roles(content.get("column_roles", []), columns),
     }
+
+
+def _roles(roles: Any, columns: int) -> tuple[str, ...]:
+    known = _all_of(roles, str) and set(roles) <= {"feature", "label", "dropped"}
+    whole = known and (not roles or (roles.count("feature"), roles.count("label")) == (columns, 1))
+    _require(whole, '"column_roles" is malformed')
+    return tuple(roles)
 
 
 def _classes(labels: Any) -> NDArray[Any] | None:
