@@ -147,7 +147,7 @@ def test_the_commands_certify_save_and_recheck(tmp_path, capsys):
 
     assert main(["recheck", saved]) == main(["recheck", saved, str(data)]) == 0
     data.write_text(data.read_text().replace("0.25", "0.26"))
-    assert main(["recheck", saved, str(data)]) == 1 and "row 3" in capsys.readouterr().out
+    assert main(["recheck", saved, str(data)]) == 1 and "row 2 " in capsys.readouterr().out
     assert main(["recheck", str(edited(tmp_path, ["lower"], "0", sealed=False)), "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["verdict"] == "refuted"
     assert main(["recheck", str(data)]) == main([*certify, "--digits", "0"]) == 2

@@ -117,3 +117,20 @@ def test_a_c_that_singular_K_leaves_open_gives_a_tight_bracket():
 def test_bad_input_is_named(given, message):
     with pytest.raises(tk.InputError, match=message):
         tk.certify(tk.Instance([[1], [-1]], [1, -1]), **given)
+
+
+@pytest.mark.parametrize("kernel", [tk.Linear(), tk.Polynomial(2), tk.RBF(1.0)])
+@pytest.mark.parametrize("loss", ["hinge", "square"])
+def test_a_solution_is_certified_as_it_is(kernel, loss):
+    X, y = [[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1]
+    instance = tk.Instance(X, y, kernel, C=8, intercept=True, loss=loss)
+    solution = tk.fit(instance)
+    bounds = tk.certify(instance, solution)
+    assert [float(bounds.lower), float(bounds.upper)] == pytest.approx([solution.objective] * 2)
+    with pytest.raises(tk.InputError, match="alone"):
+        tk.certify(instance, solution, b=1)
+
+
+def test_a_solution_of_three_classes_is_certified_as_it_is():
+    instance = tk.MulticlassInstance([[0, 1], [1, 0], [-1, -1]], [0, 1, 2], intercept=True)
+    assert tk.certify(instance, tk.reference(instance).solution).digits >= 9

@@ -70,7 +70,7 @@ class ActiveSet:
                     break
                 self.working = np.concatenate([self.working, entering])
                 solve, residual, stalls = None, arb.pos_inf(), 0
-            self.gram.progress(f"active-set step {step + 1} on {len(self.working):,} free points")
+            self.gram.progress(f"settling the support vectors: step {step + 1}")
             members = self.working
             solve = solve or self.system.factor(self.program.term[members], self.h[members])
             if not self._advance(*solve(-gradient[members], -imbalance)):

@@ -110,7 +110,7 @@ def data_difference(certified: BaseInstance, X: Any, y: Any) -> str | None:
     if not certified.loss.regression:
         y, ours = (np.unique(labels, return_inverse=True)[1] for labels in (y, ours))
     differs = (dense(X) != certified.X).any(axis=1) | (y != ours)
-    return f"row {int(np.argmax(differs)) + 1} of the data differs" if differs.any() else None
+    return f"row {int(np.argmax(differs))} (counting from 0) differs" if differs.any() else None
 
 
 def check_storable(instance: BaseInstance) -> None:
@@ -203,6 +203,8 @@ def _checksums(content: dict[str, Any]) -> dict[str, str]:
 
 def _check_unaltered(content: dict[str, Any]) -> None:
     stated = content["sha256"]
+    if not isinstance(stated, dict):
+        raise InputError("it does not have a checksum for each part.")
     for part, checksum in _checksums(content).items():
         if stated[part] != checksum:
             raise Rejected(

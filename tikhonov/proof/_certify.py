@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tikhonov._errors import InputError
 from tikhonov._limits import MAX_BALL_FEATURE_ENTRIES
-from tikhonov.model import Linear
+from tikhonov.model import Linear, Solution
 from tikhonov.model._instance import BaseInstance
 from tikhonov.model._types import Progress, silent
 from tikhonov.model._validation import finite_array
@@ -49,9 +49,14 @@ def certify(
     """Bounds on the optimum that hold however wrong `alpha`, `c`, `b` and `w` are.
 
     The better they are, the narrower the bracket. `distance` is about the function of `w`, or
-    else of `c`, or else of `alpha` once it is made feasible.
+    else of `c`, or else of `alpha` once it is made feasible. A Solution may be passed in place of
+    `alpha`.
     """
     terms = Terms(instance)
+    if isinstance(alpha, Solution):
+        if any(part is not None for part in (c, b, w)):
+            raise InputError("a Solution has its own c, b and w. Give it alone.")
+        alpha, c, b, w = alpha.alpha, alpha.c, alpha.b, alpha.w
     if alpha is None and c is None and w is None:
         raise InputError("give alpha, c or w. To solve the instance, use tk.reference.")
     alpha = None if alpha is None else _table(alpha, "alpha", instance.n, terms.k)

@@ -92,7 +92,7 @@ def _kernel_product(
     """K′c, for every K′ between K − ε diag(K) and K + ε diag(K)."""
     column, total = _kernel_columns(instance), arb_mat(*c.shape)
     for j in np.flatnonzero(~(c == 0).all(axis=1)):
-        progress(f"rechecking: kernel column {j + 1:,} of {instance.n:,}")
+        progress(f"rechecking: point {j + 1:,} of {instance.n:,}")
         total += _matrix(column(j)) * _matrix(c[[j]])
     diagonal = balls(np.abs(instance.diagonal))[:, None]
     squares = diagonal * (diagonal * c * c).sum(axis=0)

@@ -101,7 +101,9 @@ class Gram:
         missing = np.flatnonzero(used & ~self._kept)
         width = max(1, PANEL_ENTRIES // n)
         for start in range(0, len(missing), width):
-            self.progress(f"kernel values in ball arithmetic: column {start:,} of {len(missing):,}")
+            self.progress(
+                f"bounding the kernel's values: {start:,} of {len(missing):,} points done"
+            )
             columns = missing[start : start + width]
             panel = pack(self.block(None, columns))
             total += panel * pack(c[columns])

@@ -125,7 +125,7 @@ def interior_point(program: Program, progress: Progress) -> Guess:
             if not (np.isfinite(better.v).all() and np.isfinite(better.beta).all()):
                 break
             guess = better
-            progress(f"interior-point step {step + 1} in binary64: gap {gap:.0e}")
+            progress(f"finding a first solution: step {step + 1}, gap {gap:.0e}")
             if not gap > RELATIVE_GAP:
                 break
     return guess

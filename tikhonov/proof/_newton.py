@@ -47,7 +47,7 @@ def newton_guess(geometry: Geometry, progress: Progress) -> Array:
     stages = _Stages(0.0 if _has_derivatives(loss) else 1 + float(np.abs(t).max()))
     with np.errstate(all="ignore"):
         for step in range(MAX_STEPS):
-            progress(f"Newton step {step + 1} in binary64")
+            progress(f"refining the solution: step {step + 1}")
             derivatives = partial(float_derivatives, loss, stages.width)
             (first, second), z = derivatives(t), x[:rank]
             gradient = A.T @ (cost * first)
@@ -95,7 +95,7 @@ class Newton:
         u, beta = midpoints(u), midpoints(beta)
         f = midpoints(self.geometry.times(self.gram, u))
         for step in range(MAX_STEPS):
-            self.gram.progress(f"Newton step {step + 1} in many digits")
+            self.gram.progress(f"refining the solution to many digits: step {step + 1}")
             t = midpoints(terms.offset + f + E @ beta)
             first, second = self._derivatives(t)
             h = self._softness(second)

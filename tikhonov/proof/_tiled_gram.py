@@ -69,7 +69,9 @@ class TiledGram(Gram):
         total, size = np.zeros((2, *c.shape))
         with np.errstate(all="ignore"):
             for start in range(0, len(used), TILE_COLUMNS):
-                self.progress(f"kernel values in tiles: column {start:,} of {len(used):,}")
+                self.progress(
+                    f"bounding the kernel's values: {start:,} of {len(used):,} points done"
+                )
                 columns = used[start : start + TILE_COLUMNS]
                 tile, part, bound = self._tiles(columns), v[columns], magnitude[columns]
                 height = TILE_ROWS * (32 if sparse.issparse(self.instance.X) else 1)
