@@ -6,6 +6,7 @@ from typing import Any
 from tikhonov.cli._data import add_data_arguments, load_data
 from tikhonov.cli._output import ProgressLines
 from tikhonov.cli._report import add_report_arguments, emit_report
+from tikhonov.cli._stored import expecting
 
 
 def register(commands: Any) -> None:
@@ -42,7 +43,8 @@ def run(arguments: Namespace) -> int:
     from tikhonov.audit import audit
     from tikhonov.audit._fitted._model_files import ModelFile
 
-    model = ModelFile.read(arguments.model)
+    with expecting("a model of LIBSVM or LIBLINEAR", arguments.model):
+        model = ModelFile.read(arguments.model)
     data = load_data(arguments, regression=model.regression)
     report = audit(
         model,

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING, Any
 
 from tikhonov.cli._output import print_error
+from tikhonov.cli._stored import expecting
 
 if TYPE_CHECKING:
     from tikhonov.data import Dataset
@@ -52,7 +53,8 @@ def load_data(arguments: Namespace, **options: Any) -> "Dataset":
         "separator": SEPARATORS.get(arguments.separator, arguments.separator),
         "decimal": DECIMAL_MARKS.get(arguments.decimal),
     }
-    data = load(arguments.data, **given | options)
+    with expecting("a data file", arguments.data):
+        data = load(arguments.data, **given | options)
     for note in data.notes:
         print_error(f"note: {data.name}: {note}")
     return data

@@ -4,8 +4,10 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+from tikhonov._errors import InputError
 from tikhonov.cli._data import add_data_arguments, load_data
 from tikhonov.cli._output import VERIFIED, print_json
+from tikhonov.cli._stored import MODEL, expecting
 
 
 def register(commands: Any) -> None:
@@ -22,17 +24,25 @@ def run(arguments: Namespace) -> int:
     from tikhonov.estimators._scores import scores
     from tikhonov.render._fitted import prediction_lines, score_line
 
-    model = Model.load(arguments.model)
+    with expecting(MODEL, arguments.model):
+        model = Model.load(arguments.model)
     data = load_data(
         arguments,
         regression=model.classes is None,
         columns=model.columns,
         feature_names=model.feature_names,
         label_name=model.label_name,
+        column_roles=model.column_roles,
     )
     values = model.decision_function(data.X)
     predictions = model.predictions(values)
     measured = scores(model, predictions, data.y) if data.labelled else {}
+    if 2 * measured.get("unknown_labels", 0) > len(predictions):
+        raise InputError(
+            f"{data.name}: {measured['unknown_labels']:,} of its {len(predictions):,} labels are "
+            "unknown to the model, so the wrong column may have been taken for the label. Name "
+            "the label with --label COLUMN, or leave out what is not a feature with --drop COLUMN."
+        )
     if arguments.json:
         print_json(
             {

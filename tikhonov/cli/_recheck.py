@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tikhonov.cli._data import add_data_arguments, load_data
 from tikhonov.cli._output import EXIT_CODES, ProgressLines, print_json
+from tikhonov.cli._stored import CERTIFICATE, expecting
 
 if TYPE_CHECKING:
     from tikhonov.model._instance import BaseInstance
@@ -26,11 +27,16 @@ def run(arguments: Namespace) -> int:
     from tikhonov.proof import Recheck, recheck
     from tikhonov.render._proof import print_recheck
 
-    outcome = recheck(arguments.certificate, progress=ProgressLines())
+    with expecting(CERTIFICATE, arguments.certificate):
+        outcome = recheck(arguments.certificate, progress=ProgressLines())
     if outcome.instance is not None and arguments.data is not None:
         difference = _difference(outcome.instance, arguments)
         if difference is not None:
-            outcome = Recheck(f"it is not about {arguments.data}: {difference}.")
+            outcome = Recheck(
+                f"it is not about {arguments.data} as read here: {difference}. The certificate "
+                "itself holds, for the data stored in it. If it was made with --standardize, "
+                "--sample, --seed, --label or --drop, give the same flags here."
+            )
     if arguments.json:
         print_json(outcome.to_dict())
     else:

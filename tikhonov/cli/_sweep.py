@@ -11,6 +11,7 @@ from tikhonov._files import check_writable
 from tikhonov.cli._data import add_data_arguments, load_data
 from tikhonov.cli._output import EXIT_CODES, VERIFIED, ProgressLines, print_error, print_json
 from tikhonov.cli._problem import make_kernel
+from tikhonov.cli._stored import BASELINE, expecting
 
 if TYPE_CHECKING:
     from tikhonov.testing._baseline import Comparison, Sweep
@@ -95,8 +96,13 @@ def run(arguments: Namespace) -> int:
     from tikhonov.testing._journal import Journal
     from tikhonov.testing._sweep import sweep
 
-    baseline = None if arguments.against is None else Sweep.load(arguments.against)
+    baseline, data_given = None, bool(arguments.data)
+    if arguments.against is not None:
+        with expecting(BASELINE, arguments.against):
+            baseline = Sweep.load(arguments.against)
     GridFlags().fill_in(arguments, baseline.arguments if baseline else ())
+    if not data_given:
+        _require_data_of_baseline(arguments)
     grid = _make_grid(arguments)
     if baseline and not {cell.name for cell in baseline.cells} & set(grid.cell_names()):
         raise InputError(
@@ -143,6 +149,17 @@ def _check_run_arguments(arguments: Namespace) -> None:
         kept = filter(None, (arguments.against, arguments.journal, *arguments.data))
         if Path(arguments.save).resolve() in {Path(path).resolve() for path in kept}:
             raise InputError(f"--save would replace {arguments.save}, which this sweep uses.")
+
+
+def _require_data_of_baseline(arguments: Namespace) -> None:
+    from tikhonov.data._load import exists
+
+    for source in arguments.data:
+        if not exists(source):
+            raise InputError(
+                f"the baseline {arguments.against} was made from {source}, and there is no such "
+                "file here. Run from the folder where it was made, or give the data's path."
+            )
 
 
 def _journal_path(arguments: Namespace, grid: "Grid") -> Path:

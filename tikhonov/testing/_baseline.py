@@ -65,9 +65,11 @@ class Sweep:
             cells = tuple(map(_read_cell, content["cells"]))
             versions = {name: str(version) for name, version in content["versions"].items()}
             return cls(cells, versions, tuple(map(str, content["arguments"])))
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, AttributeError, InputError) as error:
+            causes = {KeyError: f"it has no {error}", InputError: str(error)}
+            cause = causes.get(type(error), "its content is malformed")
             raise InputError(
-                f"{path} is not a whole sweep baseline ({error!r}). Make one with --save."
+                f"{path} is not a whole sweep baseline: {cause}. Make one with --save."
             ) from error
 
 
@@ -76,7 +78,7 @@ def _read_cell(content: dict[str, Any]) -> Cell:
     for name, kind in get_type_hints(Cell).items():
         value = float(content[name]) if type(content[name]) is int else content[name]
         if not isinstance(value, kind) or (isinstance(value, float) and not math.isfinite(value)):
-            raise TypeError(f"a cell's {name} is {value!r}")
+            raise InputError(f"a cell's {name} is {value!r}")
         fields[name] = value
     return Cell(**fields)
 

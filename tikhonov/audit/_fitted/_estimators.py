@@ -29,6 +29,7 @@ from tikhonov.audit._fitted._libsvm import (
     libsvm_kernel,
 )
 from tikhonov.audit._fitted._matching import locate, same_rows
+from tikhonov.audit._fitted._model_files import OWN_MODELS
 from tikhonov.model import Instance
 from tikhonov.model import _validation as checked
 from tikhonov.model._types import Array, Indices
@@ -51,6 +52,8 @@ def reader_for(model: Any) -> Callable[[Any, Data], Reading]:
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class. Pass a fitted model, made from it.")
     name = type(model).__name__
+    if type(model).__module__.startswith("tikhonov."):
+        raise InputError(f"cannot audit a {name}. {OWN_MODELS}")
     hint = f" {name} fixes ν, not C; fit {name[2:]} instead." if name in ("NuSVC", "NuSVR") else ""
     raise InputError(
         f"cannot audit a {name}. The audit takes scikit-learn's {SUPPORTED}, alone, in a Pipeline "

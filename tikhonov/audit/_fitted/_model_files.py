@@ -18,6 +18,11 @@ FORMATS = {b"svm_type": ("LIBSVM", "SV"), b"solver_type": ("LIBLINEAR", "w")}
 
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib", ".sav")
 
+OWN_MODELS = (
+    "The audit is for other libraries' models. To prove a fit of tikhonov's own, build its "
+    "Instance and call tikhonov.certify(instance, tikhonov.fit(instance))."
+)
+
 
 @dataclass(frozen=True)
 class ModelFile:
@@ -130,6 +135,8 @@ def _format(path: str, start: bytes) -> tuple[str, str]:
             f"{path} is a pickle, and loading one can run any code, so it is not opened. If you "
             "trust it, load it in Python and call tikhonov.audit(model, X, y)."
         )
+    if start.startswith(b'{"format"'):
+        raise InputError(f"{path} is not a model file of LIBSVM or LIBLINEAR. {OWN_MODELS}")
     raise InputError(
         f"{path} is not a model file of LIBSVM, which begins with svm_type, or of LIBLINEAR, "
         "which begins with solver_type."
