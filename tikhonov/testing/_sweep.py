@@ -1,6 +1,7 @@
 """Solve a grid of problems × formulations × solvers, and count each answer's proven digits."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from importlib import metadata
@@ -78,7 +79,9 @@ def prove(instance: Instance) -> list[str]:
 
 def solve(instance: Instance, formulation: str, solver: str) -> dict[str, Any]:
     try:
-        objective = getattr(formulations, formulation)(instance).solve(solver).objective
+        # A poor answer shows in its proven digits.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            objective = getattr(formulations, formulation)(instance).solve(solver).objective
     except UnsupportedCone:
         return {"outcome": "skipped", "detail": f"{solver} cannot take this problem's cones"}
     except SolverError as error:
