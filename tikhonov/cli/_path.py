@@ -24,12 +24,15 @@ def register(commands: Any) -> None:
 def run(arguments: Namespace) -> int:
     from tikhonov.model import Instance
     from tikhonov.native import path
+    from tikhonov.native._path import point
     from tikhonov.render._fitted import path_lines
 
     instance, data = load_instance(arguments)
     assert isinstance(instance, Instance)
     result = path(instance, arguments.Cs, rtol=arguments.rtol, progress=ProgressLines())
     summary = result.to_dict() | {"data": data.describe()}
+    if not summary["points"] and result.reach >= instance.C:
+        summary["points"] = [point(result.at(instance.C))]
     if arguments.json:
         print_json(summary)
     else:

@@ -82,6 +82,13 @@ class Path:
         }
 
 
+def point(solution: Solution) -> dict[str, Any]:
+    """A solution as one of the "points" of `Path.to_dict`."""
+    assert solution.gap is not None
+    row = _Row(solution.instance.C, solution.objective, solution.gap, len(solution.support))
+    return strict_json(row._asdict())
+
+
 def path(
     instance: Instance, Cs: Any = None, *, rtol: float = 1e-6, progress: Progress = silent
 ) -> Path:

@@ -32,9 +32,15 @@ def fit_lines(summary: dict[str, Any]) -> list[str]:
 
 
 def path_lines(summary: dict[str, Any], *, every_row: bool) -> list[str]:
-    points, count = summary["points"], len(summary["points"])
+    points = summary["points"]
+    count = len(summary["breakpoints"] if summary["exact"] else points)
     if not summary["exact"]:
         extent = f"A grid of {count:,} values of C, each started from the one before."
+    elif summary["reach"] is None and not count:
+        extent = (
+            "The exact path has no breakpoints: no row changes its role as C grows, so the "
+            "multipliers α are linear in C throughout. Here is the solution at the given C."
+        )
     elif summary["reach"] is None:
         extent = f"The exact path has {count:,} breakpoints."
     else:
@@ -82,7 +88,8 @@ def _heading(summary: dict[str, Any], *, with_C: bool) -> list[str]:
     settings = ", ".join(kernel_settings(problem, "{:g}".format))
     C = f"{problem['C']:g}" if with_C else None
     line = problem_line(problem, settings and f" ({settings})", C)
-    return wrapped(f"{summary['data']['name']}: {line}.")
+    unbroken = line.replace(" = ", "\xa0=\xa0")
+    return [row.replace("\xa0", " ") for row in wrapped(f"{summary['data']['name']}: {unbroken}.")]
 
 
 def _ending(status: str) -> list[str]:
