@@ -124,3 +124,65 @@ def test_bad_input_exits_2_with_its_cause(run, command, message):
     out, err = run(command, 2)
     assert not out
     assert message in err
+
+
+LABEL_FIRST = "1,3,7\n1,1,7\n0,-2,7\n0,-1,7\n"
+WITH_ID = "-50,3,7,1\n-60,1,7,1\n70,-2,7,0\n80,-1,7,0\n"
+ID_THEN_LABEL = "-50,1,3,7\n-60,1,1,7\n70,0,-2,7\n80,0,-1,7\n"
+
+
+@pytest.mark.parametrize(
+    ("training", "flags", "new", "new_flags", "scored"),
+    [
+        (LABEL_FIRST, "--label 1", LABEL_FIRST, "", True),
+        (LABEL_FIRST, "--label 1", LABEL_FIRST, "--drop 1", False),
+        (LABEL_FIRST, "--label 1", "3,7\n1,7\n-2,7\n-1,7\n", "", False),
+        (LABEL_FIRST, "--label 1", "3,7,1\n1,7,1\n-2,7,0\n-1,7,0\n", "--label 3", True),
+        (LABEL_FIRST, "--label 1", ID_THEN_LABEL, "--drop 1", True),
+        (WITH_ID, "--drop 1", WITH_ID, "", True),
+        (WITH_ID, "--drop 1", "-5,3,7\n-6,1,7\n7,-2,7\n9,-1,7\n", "--drop 1", False),
+        (WITH_ID, "--drop 1", "3,7,1\n1,7,1\n-2,7,0\n-1,7,0\n", "--label 3", True),
+        (ID_THEN_LABEL, "--drop 1 --label 2", ID_THEN_LABEL, "--drop 1", True),
+        (ID_THEN_LABEL, "--drop 1 --label 2", ID_THEN_LABEL, "--label 2", True),
+    ],
+)
+def test_columns_with_no_names_keep_their_places(run, training, flags, new, new_flags, scored):
+    Path("old.csv").write_text(training)
+    Path("new.csv").write_text(new)
+    run(f"fit old.csv --kernel linear {flags} --save m.json")
+    out, err = run(f"predict m.json new.csv {new_flags}")
+    assert out.split() == ["1", "1", "0", "0"]
+    assert ("accuracy 100.00%" in err) == scored
+
+
+def test_a_column_that_may_be_the_id_or_the_label_is_not_guessed(run):
+    Path("old.csv").write_text(WITH_ID)
+    Path("new.csv").write_text("-5,3,1\n7,-2,0\n")
+    run("fit old.csv --drop 1 --save m.json")
+    assert "Give --drop 1 or --label 3." in run("predict m.json new.csv", 2).err
+
+
+def test_data_whose_labels_are_mostly_unknown_is_refused(run):
+    Path("old.csv").write_text("3,7,1\n-2,7,0\n")
+    Path("new.csv").write_text(LABEL_FIRST)
+    run("fit old.csv --save m.json")
+    out, err = run("predict m.json new.csv", 2)
+    assert not out
+    assert "--label COLUMN" in err
+
+
+def test_a_path_with_no_breakpoints_shows_its_objective_at_the_given_C(run):
+    Path("tie.csv").write_text("1,1\n1,-1\n")  # f = 0 at every C, and each row costs C
+    command = "path tie.csv --kernel linear -C 3"
+    (point,) = json.loads(run(f"{command} --json").out)["points"]
+    assert (point["C"], point["objective"]) == pytest.approx((3, 6))
+    assert "no breakpoints" in run(command).out
+
+
+def test_a_heading_is_not_broken_inside_an_equation(run):
+    for length in range(1, 30):
+        name = Path("p" * length)
+        name.write_text(Path("points.csv").read_text())
+        out = run(f"fit {name}").out
+        assert "=\n" not in out
+        assert "\n=" not in out

@@ -50,9 +50,8 @@ def run(arguments: Namespace) -> int:
         progress=ProgressLines(),
     )
     if arguments.save is not None:
-        columns = {
-            key: getattr(data, key) for key in ("mean", "scale", "feature_names", "label_name")
-        }
+        kept = ("mean", "scale", "feature_names", "label_name", "column_roles")
+        columns = {key: getattr(data, key) for key in kept}
         dataclasses.replace(training.model, **columns).save(arguments.save)
 
     summary = training.to_dict() | {"data": data.describe(), "saved": arguments.save}
