@@ -16,7 +16,7 @@ import numpy as np
 
 import tikhonov as tk
 
-SETS = ("australian", "bupa", "haberman", "magic", "spambase", "vehicle")
+SETS = ("contraceptive", "ionosphere", "mammographic", "phoneme", "segment", "wisconsin")
 
 
 def main() -> None:

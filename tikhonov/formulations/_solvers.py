@@ -1,6 +1,8 @@
 """Which solvers there are, and the settings at which each gives its best."""
 
+import io
 import warnings
+from contextlib import redirect_stdout
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -104,8 +106,8 @@ def settings(solver: str, style: Style) -> dict[str, Any]:
 
 def run(problem: Any, solver: str, style: Style) -> str:
     """Solve, and return the solver's word for the outcome."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # "may be inaccurate": accuracy is measured afterwards
+    # Accuracy is measured afterwards, so "may be inaccurate" is noise. OSQP prints unasked.
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
         try:
             problem.solve(
                 solver=solver, warm_start=False, canon_backend=BACKEND, **settings(solver, style)
