@@ -114,7 +114,8 @@ class _Search:
     def solution(self) -> Solution:
         self.coordinates.map_back()
         prices = self.coordinates.price_of_values()
-        return read_solution(self.form, self.solver, self.status, prices)
+        with np.errstate(all="ignore"):  # a poor answer may lie outside the objective's domain
+            return read_solution(self.form, self.solver, self.status, prices)
 
     def rebalance(
         self, scaled: Scaled, point: Point, style: solvers.Style
@@ -188,6 +189,7 @@ class _Search:
             play = residual / self.least_curvature(scaled)
             residual = max(residual, self.coordinates.drift())
         value_error = abs(abs(solution.objective / self.form.to_C_form) - value) / size
+        value_error = value_error if np.isfinite(value_error) else np.inf
         return Attempt(solution, residual, value_error, play), value
 
     def least_curvature(self, scaled: Scaled) -> float:
