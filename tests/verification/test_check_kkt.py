@@ -234,3 +234,11 @@ def test_no_loss_refutes_its_rounded_optimum_at_any_scale(seed, loss, size):
     instance = tk.Instance(X, y, kernel, C, intercept=seed % 3 == 0, loss=loss)
     best = tk.reference(instance).solution
     assert tk.check_kkt(instance, best.alpha, b=best.b, rtol=1e-9).verdict != "refuted"
+
+
+def test_an_intercept_off_by_several_rounding_floors_is_not_verified():
+    # α is 2 at the two inner points, so the floor 2⁻⁵³ Σ|K|α is 4e-4.
+    X = 1e6 + np.arange(4.0)[:, None]
+    instance = tk.Instance(X, [0, 0, 1, 1], tk.Linear(), C=64, intercept=True)
+    assert tk.check_kkt(instance, [0, 2, 2, 0], b=-2_000_003).verdict == "verified"
+    assert tk.check_kkt(instance, [0, 2, 2, 0], b=-2_000_003 + 0.002).verdict == "inconclusive"

@@ -13,7 +13,7 @@ from tikhonov._errors import InputError
 from tikhonov.model import _accurate as accurate
 from tikhonov.model import _numpy_atoms as atoms
 from tikhonov.model._instance import BaseInstance
-from tikhonov.model._types import Array
+from tikhonov.model._types import UNIT_ROUNDOFF, Array
 from tikhonov.model._validation import positive
 from tikhonov.verification._claim import Claim
 from tikhonov.verification._report import Check, Status
@@ -105,7 +105,8 @@ class Budget:
         floor = (
             claim.f.floor if claim.alpha is None else np.minimum(claim.f.floor, claim.f_alpha.floor)
         )
-        strict = np.minimum(least + floor, self.widest)
+        # The floor is a cautious several roundoffs, fit to excuse. A pass gets only one.
+        strict = np.minimum(least + floor * (UNIT_ROUNDOFF / accurate.FLOOR), self.widest)
         excused = BEYOND_DOUBT * (least + claim.f.floor)
         if near_optimal and not claim.has_own_f:
             lengths = np.sqrt(np.abs(self.instance.diagonal))
