@@ -99,6 +99,10 @@ class Claim:
         least, greatest = map(float, self.instance.loss.slopes)
         return np.asarray(np.clip(s, least, greatest))
 
+    @cached_property
+    def distance_from_f_alpha(self) -> tuple[float, float]:
+        return self.distance(Claim(self.instance, self.alpha)) if self.has_own_f else (0.0, 0.0)
+
     def distance(self, other: "Claim") -> tuple[float, float]:
         """√(2 × the penalty of the two functions' difference), and its rounding floor."""
         instance, has_w = self.instance, self.w is not None or other.w is not None

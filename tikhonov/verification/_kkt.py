@@ -5,7 +5,6 @@ each margin. In the multicategory problem the same conditions hold for each poin
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from tikhonov.model._numpy_atoms import pos
 from tikhonov.model._types import Array
 from tikhonov.verification._claim import Claim
 from tikhonov.verification._report import Check, Status
-from tikhonov.verification._tolerances import Budget, Condition, judge, offending_rows
-
-Residuals = tuple[Any, Any]
+from tikhonov.verification._tolerances import Budget, Condition, Residuals, judge, offending_rows
 
 
 def stationarity_in_c(claim: Claim, budget: Budget) -> Check:
@@ -24,7 +21,7 @@ def stationarity_in_c(claim: Claim, budget: Budget) -> Check:
     name, formula = "K1 stationarity in c", "‖f − f_α‖ = 0"
     if not claim.has_own_f:
         return Check(name, Status.PASS, 0.0, budget.distance, formula, by_definition=True)
-    distance, floor = claim.distance(Claim(claim.instance, claim.alpha))
+    distance, floor = claim.distance_from_f_alpha
     check = judge(name, formula, distance, budget.distance, distance - floor)
     if check.status == Status.PASS:
         return check
@@ -63,14 +60,13 @@ def signs(p: Claim, budget: Budget, slip: Array) -> Residuals:
 
 def balance(p: Claim, budget: Budget, slip: Array) -> Residuals:
     c = p.instance.coefficients(p.alpha)
-    return pos(
-        np.abs(c.sum(axis=0)).max() - FLOOR * np.abs(c).sum()
-    ), budget.rtol * budget.multiplier
+    imbalance = np.abs(c.sum(axis=0)).max()
+    return pos(imbalance - FLOOR * np.abs(c).sum()), budget.rtol * budget.multiplier
 
 
 def duality_gap(p: Claim, budget: Budget, slip: Array) -> Residuals:
     """P − D as a sum of terms that are each at least zero, so that none can hide another."""
-    distance, floor = p.distance(Claim(p.instance, p.alpha)) if p.has_own_f else (0.0, 0.0)
+    distance, floor = p.distance_from_f_alpha
     products = complementary_margin(p, budget, slip)[0] + complementary_slack(p, budget, slip)[0]
     return pos(distance - floor) ** 2 / 2 + products.sum(), budget.gap
 

@@ -5,7 +5,6 @@ C it is the row's share of the duality gap, so its tolerance is G.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,12 +16,11 @@ from tikhonov.model.losses import Loss
 from tikhonov.model.losses._loss import Condition as Region
 from tikhonov.verification._claim import Claim
 from tikhonov.verification._convex_search import minimize_convex
-from tikhonov.verification._tolerances import Budget, Condition
-
-Residuals = tuple[Any, Any]
+from tikhonov.verification._tolerances import Budget, Condition, Residuals
 
 
-def loss_conditions(loss: Loss, claim: Claim) -> list[Condition]:
+def loss_conditions(claim: Claim) -> list[Condition]:
+    loss = claim.instance.loss
     conditions = [Condition(r.name, r.formula, partial(_subgradient, r)) for r in loss.conditions]
     if np.isfinite(np.array(loss.slopes, dtype=float)).any():
         conditions.insert(0, Condition("dual feasibility", "−c/C is a slope of V", _feasibility))
@@ -53,7 +51,7 @@ def _tight_slack(p: Claim, budget: Budget, slip: Array) -> Residuals:
 
 
 def _duality_gap(p: Claim, budget: Budget, slip: Array) -> Residuals:
-    distance, floor = p.distance(Claim(p.instance, p.alpha)) if p.has_own_f else (0.0, 0.0)
+    distance, floor = p.distance_from_f_alpha
     return pos(distance - floor) ** 2 / 2 + _young_gaps(p, slip).sum(), budget.gap
 
 

@@ -30,7 +30,7 @@ def optimality_checks(claim: Claim, budget: Budget) -> list[Check]:
     if budget.gap == 0:
         return [dual]
     hinge = is_hinge(instance.loss)
-    conditions = list(KKT_CONDITIONS) if hinge else loss_conditions(instance.loss, claim)
+    conditions = list(KKT_CONDITIONS) if hinge else loss_conditions(claim)
     if instance.intercept:
         conditions.append(BALANCE)
     if isinstance(instance, MulticlassInstance):

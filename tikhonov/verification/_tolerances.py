@@ -25,6 +25,8 @@ WIDEST_ALLOWANCE = 0.01
 # Offending rows that a check lists.
 MAX_ROWS = 100
 
+Residuals = tuple[Any, Any]
+
 
 def check_rtol(rtol: object) -> float:
     value = positive(rtol, "rtol")
@@ -131,16 +133,17 @@ class Condition(NamedTuple):
 
     name: str
     formula: str
-    residuals: Callable[[Claim, Budget, Array], tuple[Any, Any]]
+    residuals: Callable[[Claim, Budget, Array], Residuals]
     by_definition: Callable[[Claim], bool] = lambda claim: False
 
 
 def judge_condition(
     condition: Condition, claim: Claim, budget: Budget, allowances: tuple[Array, Array]
 ) -> Check:
-    (residuals, tolerance), (unexcused, _) = (
-        condition.residuals(claim, budget, allowance) for allowance in allowances
-    )
+    strict, excused = allowances
+    residuals, tolerance = condition.residuals(claim, budget, strict)
+    passes = np.all(residuals <= tolerance)
+    unexcused = residuals if passes else condition.residuals(claim, budget, excused)[0]
     check = judge(condition.name, condition.formula, residuals, tolerance, unexcused)
     if condition.by_definition(claim) and check.status == Status.PASS:
         return replace(check, by_definition=True)
