@@ -209,7 +209,14 @@ def true_distance(model, X, y, weights):
         optimal = best.value / (level.value if isinstance(model, NuSVC) else 1)
         unit = abs(b.value[0]) if isinstance(model, OneClassSVM) else unit
         apart = np.abs(f - optimal)[costs > 0].max() / unit
-        distances.append(min((own - objective.value) / abs(objective.value), apart))
+        lost, scale = own - objective.value, abs(objective.value)
+        shape = (Phi @ w.value)[costs > 0]
+        size = np.ptp(shape, axis=0).max() / 2 if free else np.abs(shape).max()
+        if size < unit and not isinstance(model, NuSVC | OneClassSVM):
+            gain = cp.Problem(cp.Minimize(objective), [w == 0]).solve("CLARABEL") - scale
+            if gain > 1e-7 * scale:  # or else the oracle cannot tell f* from zero
+                scale, apart = min(scale, gain), apart * unit / size
+        distances.append(min(lost / scale, apart))
     return max(distances)
 
 

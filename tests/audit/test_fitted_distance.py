@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC, LinearSVR
@@ -142,3 +142,24 @@ def test_a_converged_fit_to_unscaled_data_is_verified():
             loss="squared_epsilon_insensitive", dual=True, C=0.01, random_state=0, max_iter=10**6
         ).fit(X, y)
         assert tk.audit(model, X, y).verdict == "verified"
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e-6])
+@pytest.mark.parametrize(
+    "model",
+    [
+        LinearSVC(dual=True, fit_intercept=False, random_state=0),
+        LinearSVC(loss="hinge", fit_intercept=False, random_state=0),
+        LogisticRegression(fit_intercept=False, tol=1e-14, solver="newton-cholesky"),
+    ],
+)
+def test_where_the_optimal_f_is_small_a_model_is_measured_against_it(model, scale):
+    X, y = load_breast_cancer(return_X_y=True)
+    X = scale * (X - X.mean(axis=0)) / X.std(axis=0)
+    right = clone(model).fit(X, y)
+    assert tk.audit(right, X, y).verdict == "verified"
+    assert tk.audit(clone(model).fit(X, 1 - y), X, y).verdict == "refuted"
+    right.coef_ *= 0.85  # which loses at least 2% of the gain
+    report = tk.audit(right, X, y)
+    assert report.verdict == "refuted"
+    assert "of what that gains over f = 0" in report.details["figure"]

@@ -24,6 +24,8 @@ TRAINED = {
     "s2-c20": ("two", {"C": 20, "tol": 1e-4}),
     "s2-free": ("two", {"free_intercept": True, "tol": 1e-4}),
     "s3": ("two", {"tol": 1e-3}),
+    "s5-free": ("two", {"C": 1, "free_intercept": True}),
+    "s6-free": ("two", {"C": 1, "free_intercept": True}),
     "s7": ("two", {}),
     "s11": ("real", {"epsilon": 0.3}),
     "s12": ("real", {"tol": 1e-3}),

@@ -100,3 +100,34 @@ def test_a_matrix_that_rounding_made_indefinite_is_an_assumption():
 def test_what_allows_no_proof_is_refused_with_the_cause(problem, message):
     with pytest.raises(tk.InputError, match=message):
         tk.reference(problem)
+
+
+def test_a_power_of_zero_is_one():
+    g = cp.Parameter(value=0.5, pos=True)
+    assert optimum(cp.Minimize(sum(g**k * x[k] for k in range(3))), x >= 1) == 1.75
+    assert optimum(cp.Minimize(cp.sum(5 * x**0 + 2 * x**1 + x**2))) == 3 * 4
+
+
+@pytest.mark.parametrize(
+    ("constraint", "message"),
+    [
+        (x[0] == np.inf, "infinite"),
+        (x[0] <= -np.inf, "infinite"),
+        (x[0] - np.inf >= 0, "infinite"),
+        (cp.abs(x[0] - np.inf) <= 1, "infinite"),
+        (np.array([np.inf, 1, 1]) @ x <= 1, "infinite"),
+        (x[0] <= cp.Parameter(value=1.0) / 0, "divides by zero"),
+        (x / np.array([1, 0, 1]) <= 1, "divides by zero"),
+    ],
+)
+def test_a_number_that_means_nothing_is_refused_with_its_place(constraint, message):
+    with pytest.raises(tk.InputError, match=f"in constraint 0.*{message}"):
+        tk.reference(cp.Problem(cp.Minimize(x[1]), [constraint, x[1] >= 1, x[1] <= 3]))
+
+
+@pytest.mark.parametrize("slope", [1, 1e-10])
+def test_an_optimum_that_only_a_ridge_keeps_finite_is_not_proven(slope):
+    P = cp.psd_wrap(np.array([[1, 1], [1, 1 - 2.0**-52]]))
+    objective = cp.quad_form(x[:2], P) + slope * (x[0] - x[1]) + cp.square(x[2]) - x[2]
+    proven = tk.reference(cp.Problem(cp.Minimize(objective)))
+    assert (proven.status, proven.lower) == ("unbounded", -math.inf)

@@ -188,3 +188,20 @@ def test_a_gap_in_a_frame_names_its_place_and_the_option(make, columns):
     frame.loc[2, columns[-1]] = None
     with pytest.raises(InputError, match=f"row 2, column '{columns[-1]}'.*missing='drop'"):
         make(frame, [0, 1] * 4)
+
+
+def test_categories_that_are_numbers_stay_categories_in_a_parquet_file(tmp_path):
+    frame = pd.DataFrame({"dose": pd.Categorical([30, 10, 20, 10]), "y": [0, 1, 0, 1]})
+    frame.to_parquet(tmp_path / "doses.parquet")
+    for data in map(load, (frame, tmp_path / "doses.parquet")):
+        assert data.feature_names == ("dose=10", "dose=20", "dose=30")
+        assert data.X.tolist() == [[0, 0, 1], [1, 0, 0], [0, 1, 0], [1, 0, 0]]
+
+
+def test_a_frame_may_have_sparse_and_big_endian_columns():
+    frame = pd.get_dummies(pd.Series(list("abab")), sparse=True)
+    frame["gaps"] = pd.arrays.SparseArray([0, 2.5, 0, 0], fill_value=0)
+    frame["x"], frame["y"] = np.array([1, 2, 3, 4], ">f8"), np.array([0, 1, 0, 1], ">i4")
+    data = load(frame)
+    assert data.X.tolist() == [[1, 0, 0, 1], [0, 1, 2.5, 2], [1, 0, 0, 3], [0, 1, 0, 4]]
+    assert data.y.tolist() == [0, 1, 0, 1]

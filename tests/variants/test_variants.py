@@ -136,6 +136,16 @@ def test_a_slip_in_the_dual_or_in_a_condition_is_refuted():
     assert "K1 ρ (primal, CLARABEL): fail" in tk.verify(slipped).explain()
 
 
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "verified"), (1.0003, "refuted")])
+def test_a_small_slip_in_a_condition_is_refuted(factor, verdict):
+    def conditions(instance, at):
+        return {"in ξ": at["alpha"] + at["zeta"] == factor / instance.n}
+
+    right = make("nu_svc")
+    variant = variants.Variant("mine", right.primal, right.dual, conditions, "")
+    assert tk.verify(variant).verdict == verdict
+
+
 def test_a_novelty_detector_ignores_labels_and_predicts_a_sign():
     solution = variants.one_class(on(WINE, kind=tk.MulticlassInstance), nu=0.1).dual.solve()
     assert solution.predict([WINE.X.mean(axis=0), WINE.X[0] + 50]).tolist() == [1, -1]

@@ -8,7 +8,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from tikhonov.model import Array
+from tikhonov.model import Array, Indices
 
 # Halvings of an interval of exponents that takes in all of binary64.
 BISECTIONS = 40
@@ -74,35 +74,73 @@ class Cones:
             yield cp.PowConeND(take(len(alpha)), take(1)[0], np.array(alpha))
 
 
-def outside(constraint: Any, parts: list[Array], *, dual: bool = False) -> Array:
+def cone_numbers(constraint: Any) -> list[Indices]:
+    """For each entry of each of a constraint's arguments, which of its cones it belongs to."""
+    shapes = [arg.shape for arg in constraint.args]
+    if isinstance(constraint, cp.constraints.PSD):
+        stack = np.arange(math.prod(shapes[0][:-2])).reshape(*shapes[0][:-2], 1, 1)
+        return [np.broadcast_to(stack, shapes[0])]
+    cones = np.arange(min(map(math.prod, shapes)))
+
+    def numbers(shape: tuple[int, ...]) -> Indices:
+        if math.prod(shape) == len(cones):
+            return cones.reshape(shape)
+        is_by_row = len(shape) == 2 and constraint.axis == 1  # the cones are rows, or columns
+        return np.broadcast_to(cones[:, None] if is_by_row else cones, shape)
+
+    return list(map(numbers, shapes))
+
+
+def outside(
+    constraint: Any, parts: list[Array], steps: list[Array] | None = None, *, dual: bool = False
+) -> Array:
     """For each cone of a constraint: how far `parts`, laid out as its arguments, must move inward.
 
-    With `dual`, the cones are the dual ones, in which the constraint's multipliers must lie.
+    That is in multiples of each entry's step, which is otherwise 1. With `dual`, the cones are the
+    dual ones, in which the constraint's multipliers must lie.
     """
+    steps = steps or [np.ones(part.shape) for part in parts]
     if isinstance(constraint, cp.constraints.PSD):
-        return np.asarray(-np.linalg.eigvalsh(parts[0] + parts[0].conj().mT)[..., 0] / 2)
+        roots = np.sqrt(np.diagonal(steps[0], axis1=-2, axis2=-1))
+        X = (parts[0] + parts[0].mT) / 2 / roots[..., None] / roots[..., None, :]
+        return np.asarray(-np.linalg.eigvalsh(np.nan_to_num(X))[..., 0]).ravel()
     if isinstance(constraint, SECOND_ORDER):
-        t, u, X = parts[0].ravel(), parts[-2].ravel(), parts[-1]
+        X, (t, u), (dt, du) = parts[-1], *([a[0].ravel(), a[-2].ravel()] for a in (parts, steps))
         norms = np.linalg.norm(X, axis=constraint.axis) if X.ndim > 1 else np.linalg.norm(X)
         if isinstance(constraint, cp.SOC):
-            return np.asarray(norms - t)
-        return np.asarray(np.hypot(norms, (t - u) / math.sqrt(2)) - (t + u) / math.sqrt(2))
+            return np.asarray((norms - t) / dt)
+        t, u = t / dt, u / du
+        return np.asarray(np.hypot(norms / np.sqrt(2 * dt * du), (t - u) / 2) - (t + u) / 2)
     if isinstance(constraint, cp.ExpCone):
-        x, y, z = parts
+        (x, y, z), (dx, dy, dz) = (map(np.ravel, each) for each in (parts, steps))
         if dual:
             x, y, z = -y, -x, math.e * z
-        return _least_step(lambda t: (y + t > 0) & ((y + t) * np.exp((x - t) / (y + t)) <= z + t))
+
+        def holds(t: Array, y: Array) -> Any:
+            return (y > 0) & (y * np.exp((x - t * dx) / y) <= z + t * dz)
+
+        return _least_step(lambda t: holds(t, y) | holds(t, y + t * dy))
+    (W, z), (dW, dz) = (_bases_and_bound(constraint, each) for each in (parts, steps))
+    alpha = np.asarray(constraint.alpha.value)
     if isinstance(constraint, cp.PowCone3D):
-        alpha = np.reshape(constraint.alpha.value, parts[0].shape)
-        W, z, alpha = np.array(parts[:2]), parts[2], np.array([alpha, 1 - alpha])
+        alpha = np.array([alpha.ravel(), 1 - alpha.ravel()])
     else:
-        W, z, alpha = parts[0], parts[1].ravel(), constraint.alpha.value
-        W, alpha = (W.T, alpha.T) if constraint.axis == 1 else (W, alpha)
-        W, alpha = W.reshape(len(W), -1), alpha.reshape(len(W), -1)
+        alpha = _bases_and_bound(constraint, [alpha, z])[0]
     W = W / alpha if dual else W
     return _least_step(
-        lambda t: np.all(W + t >= 0, axis=0) & (np.prod((W + t) ** alpha, axis=0) >= np.abs(z))
+        lambda t: (
+            np.all(W + t * dW >= 0, axis=0)
+            & (np.prod((W + t * dW) ** alpha, axis=0) >= np.abs(z) - t * dz)
+        )
     )
+
+
+def _bases_and_bound(constraint: Any, parts: list[Array]) -> tuple[Array, Array]:
+    """W and z of the power cones Πᵢ Wᵢ^αᵢ ≥ |z|, with a column for each cone."""
+    if isinstance(constraint, cp.PowCone3D):
+        return np.array([parts[0].ravel(), parts[1].ravel()]), parts[2].ravel()
+    W = parts[0].T if constraint.axis == 1 else parts[0]
+    return W.reshape(len(W), -1), parts[1].ravel()
 
 
 def _least_step(is_inside: Callable[[Any], Any]) -> Array:

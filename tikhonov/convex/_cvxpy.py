@@ -7,9 +7,8 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.atom import Atom
-from cvxpy.atoms.quad_form import QuadForm, SymbolicQuadForm
+from cvxpy.atoms.quad_form import SymbolicQuadForm
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from cvxpy.reductions import CvxAttr2Constr, Dcp2Cone, EvalParams
 from cvxpy.reductions.solution import Solution
@@ -26,15 +25,14 @@ CvxpySolver: Any = Solver  # what a custom solver inherits from
 BACKEND = cp.SCIPY_CANON_BACKEND  # the quickest at putting dense blocks in standard form
 
 
-class StandardForm:
-    """cvxpy's own reduction of a problem to a ConeProgram, and its inverse."""
+class Reduction:
+    """cvxpy's own reduction of a problem to a ConeProgram, and its inverse. It writes to leaves."""
 
     def __init__(self, problem: Any) -> None:
         self._problem = problem
-        with _without_values(problem):
-            data, self._chain, self._inverse = problem.get_problem_data(
-                cp.CLARABEL, ignore_dpp=True, canon_backend=BACKEND, solver_opts={}
-            )
+        data, self._chain, self._inverse = problem.get_problem_data(
+            cp.CLARABEL, ignore_dpp=True, canon_backend=BACKEND, solver_opts={}
+        )
         dims, size = data["dims"], len(data["c"])
         P, A = sparse.csr_array(data.get("P", (size, size))), sparse.csr_array(data["A"])
         for M in (P, A):
@@ -56,7 +54,7 @@ class StandardForm:
         """What the program's objective leaves out of the problem's, taken as a minimum."""
         return float(self._inverse[-1][cp.settings.OFFSET])
 
-    def map_back(self, point: Point) -> float:
+    def unpack(self, point: Point) -> float:
         """Give the problem's variables and constraints their values, and return its objective."""
         x, program = point.x, self.program
         # The shape of a result of Clarabel, whose standard form this is.
@@ -123,8 +121,21 @@ def rewritten(node: Any, rule: Callable[[Any], Any]) -> Any:
     """An expression, objective or constraint, with each node for which `rule` gives another."""
     if (replacement := rule(node)) is not None:
         return replacement
+    if not isinstance(node, Atom | cp.Constraint | cp.Minimize | cp.Maximize):
+        return node
     args = [rewritten(arg, rule) for arg in node.args]
-    return node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.copy(args)
+    if all(new is old for new, old in zip(args, node.args, strict=True)):
+        return node
+    copy = node.copy(args)
+    if isinstance(node, Atom) and copy.shape != node.shape:  # up to 1.7, a norm forgets keepdims
+        return cp.reshape(copy, node.shape, order="F")
+    return copy
+
+
+def substituted(node: Any, pairs: Iterable[tuple[Any, Any]]) -> Any:
+    """`node` with each pair's first object replaced by its second."""
+    replacements = {id(old): new for old, new in pairs}
+    return rewritten(node, lambda part: replacements.get(id(part)))
 
 
 def nodes(root: Any) -> Iterator[Any]:
@@ -136,14 +147,21 @@ def nodes(root: Any) -> Iterator[Any]:
 
 def own_domain(node: Any) -> list[Any]:
     """The constraints that a variable's sign and bounds, or an atom's domain, stand for."""
-    if isinstance(node, cp.Variable):
+    if not isinstance(node, cp.Variable):
+        return list(node._domain()) if isinstance(node, Atom) and node.variables() else []
+    signs = "nonneg", "pos", "nonpos", "neg"
+    if node.attributes["bounds"] is None or not any(map(node.attributes.get, signs)):
         return list(node.domain)
-    return list(node._domain()) if isinstance(node, Atom) and node.variables() else []
+    # Up to 1.6, `domain` has only the first of these.
+    unsigned = node.attributes | dict.fromkeys(signs, False)
+    twin = cp.Variable(node.shape, **unsigned)
+    sign = node >= 0 if node.is_nonneg() else node <= 0
+    return [sign, *(substituted(bound, [(twin, node)]) for bound in twin.domain)]
 
 
-def is_multilinear(node: Any) -> bool:
-    """Whether an atom is a sum of products of its arguments' entries."""
-    return isinstance(node, AffAtom | QuadForm)
+def solved_exponent(power: Any) -> Any:
+    """The exponent that cvxpy hands to a solver."""
+    return power.p_used if hasattr(power, "p_used") else power.p_rational
 
 
 def applied(atom: Any, arguments: list[Any]) -> Any:
@@ -155,19 +173,9 @@ def applied(atom: Any, arguments: list[Any]) -> Any:
 def epigraph_form(problem: Any) -> Any:
     """The same optimum from affine atoms, squares and cones, with no constant folded."""
     reductions = EvalParams(), Dcp2Cone(quad_obj=True), CvxAttr2Constr(reduce_bounds=True)
-    with _without_values(problem):
-        for reduction in reductions:
-            problem, _ = reduction.apply(problem)
+    for reduction in reductions:
+        problem, _ = reduction.apply(problem)
     return problem
-
-
-@contextmanager
-def _without_values(problem: Any) -> Iterator[None]:
-    """cvxpy gives new variables values from the old ones', and can raise as it does."""
-    with values_kept(variables := problem.variables()):
-        for variable in variables:
-            assign(variable, None)
-        yield
 
 
 def squared(node: Any) -> Any:

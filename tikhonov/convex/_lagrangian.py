@@ -4,28 +4,21 @@ from typing import Any, Literal
 
 import cvxpy as cp
 
-from tikhonov._errors import InputError
-from tikhonov.convex._cones import SECOND_ORDER
+from tikhonov.convex._atoms import EQUATIONS, INEQUALITIES, kind, require_known
 
 Kind = Literal["equation", "inequality", "cone"]
 
-_KINDS = cp.constraints
-_CONES = *SECOND_ORDER, cp.ExpCone, cp.PowCone3D, cp.PowConeND, _KINDS.PSD
-
 
 def kind_of(constraint: Any) -> Kind:
-    if isinstance(constraint, _KINDS.Equality | _KINDS.Zero):
+    require_known(constraint)
+    if kind(constraint) in EQUATIONS:
         return "equation"
-    if isinstance(constraint, _KINDS.Inequality | _KINDS.NonNeg | _KINDS.NonPos):
-        return "inequality"
-    if isinstance(constraint, _CONES):
-        return "cone"
-    raise InputError(f"a constraint of the kind {type(constraint).__name__} is not supported.")
+    return "inequality" if kind(constraint) in INEQUALITIES else "cone"
 
 
 def parts_of(constraint: Any) -> list[Any]:
     """g, with a part for each of the constraint's multipliers, in cvxpy's signs."""
-    if kind_of(constraint) == "cone" or isinstance(constraint, _KINDS.NonNeg):
+    if kind_of(constraint) == "cone" or kind(constraint) == "nonneg":
         return list(constraint.args)
     return [-constraint.expr]
 

@@ -25,6 +25,7 @@ from tikhonov.model._solution import Solution as Solution
 from tikhonov.model._support import support_vectors as support_vectors
 from tikhonov.model._terms import Terms as Terms
 from tikhonov.model._terms import relative_gap as relative_gap
+from tikhonov.model._types import RESIDUE as RESIDUE
 from tikhonov.model._types import UNIT_ROUNDOFF as UNIT_ROUNDOFF
 from tikhonov.model._types import Array as Array
 from tikhonov.model._types import Indices as Indices

@@ -11,6 +11,9 @@ Progress = Callable[[str], None]  # told, in a few words, what a long computatio
 
 UNIT_ROUNDOFF = 2.0**-53
 
+# What a sum of a few hundred terms of size 1 can leave, where a zero was meant.
+RESIDUE = 512 * UNIT_ROUNDOFF
+
 
 def silent(message: str) -> None:
     """The Progress that shows nothing."""

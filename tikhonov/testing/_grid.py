@@ -11,7 +11,7 @@ from scipy import sparse
 
 from tikhonov import formulations
 from tikhonov._errors import InputError
-from tikhonov.convex import Solver, require_convex, solvers_named
+from tikhonov.convex import Solver, convex_form, solvers_named
 from tikhonov.formulations import Formulation, check_instance
 from tikhonov.model import BaseInstance, MulticlassInstance
 from tikhonov.testing._cell import Cell
@@ -36,7 +36,7 @@ class Problem:
                 if cause := self.subject.primal.obstacle():
                     raise InputError(f"{self.subject.name} has no optimum: {cause}")
             elif isinstance(self.subject, Formulation | cp.Problem):
-                require_convex(*named_problem(self.subject))
+                convex_form(*named_problem(self.subject))
             else:
                 kinds = "an instance, a variant, a Formulation or a cvxpy problem"
                 raise InputError(f"expected {kinds}, not {type(self.subject).__name__}.")

@@ -17,10 +17,11 @@ from tikhonov.convex import (
     QUICKLY_EXACT,
     Search,
     Solver,
+    StandardForm,
     UnsupportedCone,
-    assign,
+    Values,
     counted_iterations,
-    leaves,
+    hold,
 )
 from tikhonov.formulations import numbers_of
 from tikhonov.report import Check, Report, Status
@@ -95,7 +96,8 @@ def plain(problem: Problem, formulation: str, solver: Solver, patience: float) -
 
 def _solve(form: Any, solver: str | Solver) -> tuple[Fields, Any]:
     if isinstance(form, cp.Problem):
-        status = solver.solve(form) if isinstance(solver, Solver) else _search(form, solver)
+        status, values = solver.solve(form) if isinstance(solver, Solver) else _search(form, solver)
+        hold(form, values)
         solution, objective = None, np.sum(form.objective.value)
     else:
         solution = form.solve(solver)
@@ -114,16 +116,14 @@ def _call(instance: Any, solver: Solver) -> tuple[Fields, Any]:
     return {"outcome": "solved", "status": str(getattr(answer, "status", ""))}, answer
 
 
-def _search(problem: Any, solver: str) -> str:
-    answers = []
-    for answer in Search(problem, solver, terms=sum(v.size for v in problem.variables())):
-        answers.append((answer, [leaf.value for leaf in leaves(problem)]))
+def _search(problem: Any, solver: str) -> tuple[str, Values]:
+    answers, terms = [], sum(variable.size for variable in problem.variables())
+    for answer in Search(StandardForm(problem), solver, terms=terms):
+        answers.append(answer)
         if answer.residual <= ACCURATE:
             break
-    best, values = min(answers, key=lambda pair: pair[0].residual)
-    for leaf, value in zip(leaves(problem), values, strict=True):
-        assign(leaf, value)
-    return best.status
+    best = min(answers, key=lambda answer: answer.residual)
+    return best.status, best.values
 
 
 def _timed(solve: Callable[[], tuple[Fields, Any]]) -> tuple[Fields, Any]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 from tikhonov.report import Check, Report, Status, Verdict, VerificationError
-from tikhonov.verification._any_problem import check_problem, named_problem, reference
+from tikhonov.verification._any_problem import named_problem, reference
 from tikhonov.verification._battery import KERNELS, Kernels, battery, permits, resolve_kernels
 from tikhonov.verification._check_kkt import check_kkt
 from tikhonov.verification._claims._diagnose import diagnose
@@ -22,6 +22,7 @@ from tikhonov.verification._judge import MAX_ROWS, all_pass, check_rtol, judge, 
 from tikhonov.verification._optimum import as_bracket, right_digits
 
 if TYPE_CHECKING:
+    from tikhonov.verification._check_problem import answer_checks, check_problem
     from tikhonov.verification._derive import derive
     from tikhonov.verification._formulations._verify import verify
     from tikhonov.verification._own_solver import OWN, check_answer
@@ -42,6 +43,7 @@ __all__ = [
     "Verdict",
     "VerificationError",
     "all_pass",
+    "answer_checks",
     "as_bracket",
     "battery",
     "check_answer",
@@ -71,6 +73,7 @@ __all__ = [
 __getattr__, _, _ = lazy_loader.attach(
     __name__,
     submod_attrs={
+        "_check_problem": ["answer_checks", "check_problem"],
         "_derive": ["derive"],
         "_formulations._verify": ["verify"],
         "_own_solver": ["OWN", "check_answer"],

@@ -1,55 +1,12 @@
-"""Any convex cvxpy problem: the KKT conditions at its answer, and its proven optimum."""
+"""Any convex cvxpy problem: what its parts are called, and its proven optimum."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from tikhonov._errors import InputError
 from tikhonov.model import BaseInstance, Progress, silent
-from tikhonov.report import Check, Report, Status
-from tikhonov.verification._judge import check_rtol, judge, offending_rows
-
-ZERO_OPTIMUM = (
-    "Every term of the objective vanishes at the optimum, so the gap is relative to how much they "
-    "vary around it, {:.2g}."
-)
-
-
-def check_problem(
-    problem: Any, rtol: float = 1e-6, *, names: Mapping[str, Any] | None = None
-) -> Report:
-    """Judge a solved cvxpy problem or Formulation, at the values and multipliers that it holds.
-
-    A constraint is called by its key in a Formulation or in `names`, or else by its label. The
-    problem's values are left as they are.
-    """
-    from tikhonov import convex
-
-    rtol, (problem, named) = check_rtol(rtol), named_problem(problem, names)
-    convex.require_convex(problem, named)
-    residuals, scales = convex.kkt_residuals(problem, named, rtol)
-    with np.errstate(all="ignore"):
-        value = float(np.sum(problem.objective.value))
-    return Report(
-        tuple(map(judged, residuals)),
-        kind="check_problem",
-        rtol=rtol,
-        notes=(ZERO_OPTIMUM.format(scales.objective),) * scales.is_zero,
-        details={"objective": value if math.isfinite(value) else None, "diagnosis": None},
-    )
-
-
-def judged(residual: Any) -> Check:
-    check = judge(residual.name, residual.formula, residual.value, residual.tolerance)
-    if check.status == Status.PASS or residual.shares is None:
-        return check
-    # No row need break a sum alone. Those that are listed have more than an even part of it.
-    shares = np.atleast_1d(residual.shares)
-    return replace(check, rows=offending_rows(shares * shares.size / residual.tolerance))
 
 
 def named_problem(problem: Any, names: Mapping[str, Any] | None = None) -> tuple[Any, Any]:
@@ -124,6 +81,6 @@ def reference(instance: Any, digits: int = 30, *, progress: Progress = silent) -
 
     proof.check_digits(digits)
     problem, names = named_problem(instance)
-    convex.require_convex(problem, names)
+    problem = convex.convex_form(problem, names)
     progress("solving in exact arithmetic")
     return ProblemReference(*convex.exact_optimum(problem), int(digits))

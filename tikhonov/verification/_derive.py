@@ -16,7 +16,7 @@ def derive(problem: Any, *, names: Mapping[str, Any] | None = None) -> convex.De
     `names` names arrays, numbers, parameters and variables too. Print the result, or solve `.dual`.
     """
     plain, named = named_problem(problem, names)
-    convex.require_convex(plain, named, limit=math.inf)
+    convex.convex_form(plain, named, limit=math.inf)
     shown = named
     if isinstance(problem, Formulation):
         given = convex.Names(plain, names).given

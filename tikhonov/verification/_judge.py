@@ -1,7 +1,9 @@
 """The one judge: an enclosure of a residual, against its tolerance."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from decimal import ROUND_UP, Context
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,12 +11,23 @@ from tikhonov._errors import InputError
 from tikhonov.model import Array, Enclosure, positive
 from tikhonov.report import Check, Status
 
+if TYPE_CHECKING:
+    from tikhonov.convex import Residual
+
 # Offending rows that a check lists.
 MAX_ROWS = 100
 
 UNDECIDED = (
     ", which rounding or a solver's tolerance can explain. Solve more accurately, standardize the "
     "data, or raise rtol."
+)
+IN_TINY_UNITS = (
+    "The miss of {miss:.2g} is small in the problem's own units, but not beside the terms that "
+    "make it. If that much does not matter, atol={enough} accepts it."
+)
+AMONG_LARGE_TERMS = (
+    "The miss of {miss:.2g} is small beside the terms that make it, but not in the problem's own "
+    "units. If that much does not matter, atol={enough} accepts it; a smaller rtol refutes it."
 )
 
 
@@ -45,6 +58,30 @@ def judge(name: str, formula: str, residual: Any, tolerance: Any) -> Check:
     detail = f"It is {ratios.flat[worst]:.2g} times its tolerance{'.' if fails else UNDECIDED}"
     status = Status.FAIL if fails else Status.INCONCLUSIVE
     return Check(name, status, value, limit, formula, rows=offending_rows(ratios), detail=detail)
+
+
+def judge_by_both(residual: "Residual") -> Check:
+    """Within both yardsticks passes, beyond both fails, and between them an atol must decide."""
+    name, formula, value, plain, scale_free, shares = residual
+    check = judge(name, formula, value, np.minimum(plain, scale_free))
+    if check.status != Status.FAIL:
+        return check
+    check = judge(name, formula, value, lenient := np.maximum(plain, scale_free))
+    if check.status != Status.FAIL:
+        strict = np.minimum(plain, scale_free)
+        check = replace(judge(name, formula, value, strict), status=Status.INCONCLUSIVE)
+        misses = np.where(value.upper > strict, value.upper, 0)
+        detail = IN_TINY_UNITS if np.any((misses > 0) & (plain > scale_free)) else AMONG_LARGE_TERMS
+        return replace(check, detail=detail.format(miss=misses.max(), enough=_above(misses.max())))
+    if shares is None:
+        return check
+    # No row need break a sum alone. Those that are listed have more than an even part of it.
+    return replace(check, rows=offending_rows(shares * shares.size / lenient))
+
+
+def _above(value: float) -> str:
+    """Rounded up to one digit."""
+    return f"{Context(prec=1, rounding=ROUND_UP).create_decimal(float(value)):e}"
 
 
 def offending_rows(ratios: Array) -> tuple[int, ...]:

@@ -1,7 +1,8 @@
 """Conditions that somebody wrote as cvxpy comparisons, judged at a problem's optimum."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
@@ -11,7 +12,8 @@ from tikhonov._errors import InputError
 from tikhonov.model import Enclosure
 from tikhonov.report import Check
 from tikhonov.verification._any_problem import named_problem
-from tikhonov.verification._judge import judge
+from tikhonov.verification._check_problem import answer_checks
+from tikhonov.verification._judge import all_pass, judge
 
 Stated = Callable[[Mapping[str, Any]], Any]
 
@@ -46,18 +48,53 @@ def named_leaves(built: Any) -> dict[str, Any]:
     return {k: leaf for k, leaf in leaves.items() if leaf is not None and leaf.value is not None}
 
 
-def judge_conditions(
-    stated: Stated, built: Any, scales: Any, accuracy: float
-) -> tuple[tuple[Check, ...], dict[str, Any]]:
-    """The checks at the values that `built` holds, and those of them that the conditions read.
+class JudgedConditions(NamedTuple):
+    checks: tuple[Check, ...]
+    read: dict[str, Any]  # the values that the conditions asked for
+    size: float  # of the objective's terms
+    is_sure: bool  # the optimum is good enough for these checks to count
 
-    A condition may miss by as much as moving each value by `accuracy` of its size changes it.
+
+def judge_conditions(
+    stated: Stated, built: Any, solvable: cp.Problem, rtol: float
+) -> JudgedConditions:
+    """At the optimum of `solvable`, a form of `built`, which is left holding it.
+
+    A condition may miss by as much as moving each value by its accuracy changes it.
     """
-    leaves, random = named_leaves(built), np.random.default_rng(0)
-    natural = scales.variables | convex.multiplier_scales(named_problem(built)[0], scales)
+    written, names = named_problem(built)
+    first = convex.best_answer(solvable)
+    appraisal = convex.Appraisal(solvable, names, first.values, rtol, is_optimal=True)
+    size = float(appraisal.sizes.rows[0]) or 1.0
+    answer = convex.best_answer(solvable, size, enough=rtol**2 * size, rtol=0)
+    # Variables are right only to the root of the gap.
+    accuracy = max(rtol, min(answer.doubt / size, rtol) ** 0.5)
+
+    convex.hold(written, appraisal.natural_sizes())
+    natural = {id(leaf): leaf.value for leaf in convex.leaves(written)}
+    convex.hold(written, answer.values)
+    checks, read = _judged(stated, named_leaves(built), natural, accuracy)
+    is_sure = answer.doubt <= rtol * size and all_pass(checks)
+    if not is_sure:
+        measured = convex.Appraisal(solvable, names, answer.values, rtol)
+        rows, optimality, prices = answer_checks(measured, answer.values)
+        is_sure = all_pass([*rows, optimality, *prices])
+    checks = tuple(replace(check, solver=answer.solver) for check in checks)
+    return JudgedConditions(checks, read, size, is_sure)
+
+
+def _judged(
+    stated: Stated, leaves: dict[str, Any], natural: dict[int, Any], accuracy: float
+) -> tuple[tuple[Check, ...], dict[str, Any]]:
+    random = np.random.default_rng(0)
     at = At({name: np.array(leaf.value) for name, leaf in leaves.items()})
     sizes = {
-        name: np.maximum(np.abs(value), natural.get(id(leaves[name]), np.abs(value).max()))
+        name: np.maximum(
+            np.abs(value),
+            np.reshape(natural[id(leaves[name])], value.shape)
+            if id(leaves[name]) in natural
+            else np.abs(value).max(),
+        )
         for name, value in at.items()
     }
     misses, moved = _misses(stated, at), []

@@ -11,7 +11,8 @@ from tikhonov._errors import SolverError
 from tikhonov.model import Enclosure, Progress, Solution
 from tikhonov.report import Check, Report, Result, Status
 from tikhonov.variants import Variant
-from tikhonov.verification._any_problem import judged, named_problem, reference
+from tikhonov.verification._any_problem import named_problem, reference
+from tikhonov.verification._check_problem import answer_checks
 from tikhonov.verification._judge import all_pass, judge
 from tikhonov.verification._optimum import DIGITS, as_bracket, right_digits
 from tikhonov.verification._users_conditions import judge_conditions
@@ -38,7 +39,7 @@ def verify_variant(
         return replace(report, checks=(check,), details=details | {"diagnosis": diagnosis})
 
     checks: list[Check] = []
-    solutions, size = [], 0.0
+    solutions, gap = [], 0.0
     for form in (variant.primal, variant.dual):
         for solver in [None] if solvers is None else solvers:
             progress(f"the {form.name} of {variant.name}")
@@ -50,18 +51,19 @@ def verify_variant(
                     Check("answer", Status.INCONCLUSIVE, formulation=form.name, detail=str(error))
                 )
                 continue
-            own, scale = _own_checks(variant, form, solutions[-1], rtol)
-            checks, size = checks + own, max(size, scale)
+            own, allowed = _own_checks(form, solutions[-1], rtol)
+            checks, gap = checks + own, max(gap, allowed)
 
     is_solved, values = all_pass(checks), [solution.objective for solution in solutions]
+    checks = _condition_checks(variant, rtol) + checks
     proven = _proven(variant, progress)
     compared = {"agreement in value": Enclosure.of(max(values, default=0) - min(values, default=0))}
     if proven is not None and values:
         bracket = Enclosure(float(proven.lower), float(proven.upper))
         compared["proven optimum"] = abs(Enclosure(min(values), max(values)) - bracket)
     for name, difference in compared.items() if values else ():
-        # Each value is within G of its own problem's optimum.
-        check = judge(name, "the objectives are equal", difference / size, 2 * rtol)
+        # Each value is within that gap of its own problem's optimum.
+        check = judge(name, "the objectives are equal", difference, 2 * gap)
         checks.append(check if is_solved or check.status == Status.PASS else _undecided(check))
     return replace(
         report,
@@ -73,22 +75,38 @@ def verify_variant(
     )
 
 
-def _own_checks(
-    variant: Variant, form: Any, solution: Solution, rtol: float
-) -> tuple[list[Check], float]:
-    """A miss of the problem's own KKT conditions is the solver's. Also the objective's size."""
-    residuals, scales = convex.kkt_residuals(*named_problem(form), rtol)
-    checks = [judged(residual) for residual in residuals]
-    is_solved = all_pass(checks)
-    if form is variant.primal:
-        stated = partial(variant.conditions, variant.instance)
-        by_hand, _ = judge_conditions(stated, form, scales, rtol**0.5)
-        named = [replace(check, name=f"K{k} {check.name}") for k, check in enumerate(by_hand, 1)]
-        checks = [*(c if is_solved else _undecided(c) for c in named), *map(_undecided, checks)]
-    else:
-        checks = list(map(_undecided, checks))
+def _own_checks(form: Any, solution: Solution, rtol: float) -> tuple[list[Check], float]:
+    """A miss of the problem's own optimum is the solver's. Also the gap that passes."""
+    problem, names = named_problem(form)
+    values = convex.values_of(problem)
+    appraisal = convex.Appraisal(convex.convex_form(problem, names), names, values, rtol)
+    rows, optimality, prices = answer_checks(appraisal, values)
     whose = {"formulation": form.name, "solver": solution.solver}
-    return [replace(check, **whose) for check in checks], scales.objective
+    checks = [replace(_undecided(check), **whose) for check in (*rows, optimality, *prices)]
+    residual = appraisal.optimality()
+    return checks, min(residual.plain, residual.scale_free)
+
+
+def _condition_checks(variant: Variant, rtol: float) -> list[Check]:
+    """The conditions are about the problem, so they are judged at the best optimum we can find."""
+    form, stated = variant.primal, partial(variant.conditions, variant.instance)
+    problem, names = named_problem(form)
+    before = convex.values_of(problem)
+    try:
+        judged = judge_conditions(stated, form, convex.convex_form(problem, names), rtol)
+    except SolverError as error:
+        return [
+            Check("conditions", Status.INCONCLUSIVE, detail=f"No solver gave an answer: {error}.")
+        ]
+    finally:
+        convex.hold(problem, before)
+    checks = [
+        replace(c, name=f"K{k} {c.name}", formulation=form.name)
+        for k, c in enumerate(judged.checks, 1)
+    ]
+    if judged.is_sure:
+        return checks
+    return [_undecided(replace(check, status=Status.INCONCLUSIVE)) for check in checks]
 
 
 def _undecided(check: Check) -> Check:

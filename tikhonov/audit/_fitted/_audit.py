@@ -38,8 +38,10 @@ def audit(
     `sample_weight` are what it was fitted to.
 
     It is verified if its objective is within 1% of the optimum, or its decision values are within
-    1% of the margin (or the targets' spread) of the optimal ones, and no fact refutes it. With
-    `rtol`, its objective must instead be within that relative distance, however its solver ended.
+    1% of the margin (or the targets' spread) of the optimal ones, and no fact refutes it. If
+    the optimal f is smaller than the margin, its gain over f = 0 and its own size take their
+    places. With `rtol`, its objective must instead be within that relative distance, however its
+    solver ended.
 
     `C`, `class_weight`, `epsilon`, `nu`, `tol` and `free_intercept` (LIBLINEAR's -R) are the
     training settings that a model file does not store. The notes say what was taken for the others.

@@ -70,7 +70,7 @@ def find_cause(
         return finding
     advice = "It is not the optimum for these data: it may have been fitted to other data or with "
     if is_file:
-        advice += "other settings. Give the C, class weights, ε and tolerance of its training, "
+        advice += "other settings. Give the C, class weights, ε, -R and tolerance of its training, "
         return Finding("other problem", None, advice + "and scale the data as then.")
     advice += "other settings. If it was fitted with sample weights, pass them as sample_weight."
     return Finding("other problem", None, advice)

@@ -6,7 +6,7 @@ kind is a subclass of `Claim` that gives its own objective and optimum, as `Soft
 
 import warnings
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -30,7 +30,7 @@ from tikhonov.model import (
 )
 from tikhonov.native import fit as solve
 from tikhonov.proof import Bounds, certify, reference
-from tikhonov.verification import Check, loss_slopes
+from tikhonov.verification import Check, loss_slopes, optimal_intercepts
 
 # Up to this size, a bracket that binary64 leaves too wide is narrowed in extended precision.
 REFERENCE_ROWS = 1_000
@@ -117,6 +117,7 @@ class Claim:
     outputs: Any = None  # what `fit.predict` gives, and NaN at the rows where it was not asked
 
     is_instances_problem: ClassVar[bool] = True  # or else the instance only holds the data
+    has_fixed_unit: ClassVar[bool] = True  # or else the margin shrinks with f
 
     @classmethod
     def joint(cls, fit: Fit, X: Matrix, positions: Indices, weights: Array) -> "Claim":
@@ -142,6 +143,16 @@ class Claim:
     def objective(self) -> Enclosure:
         terms = Terms.of(self.instance)
         return terms.primal(terms.losses(terms.argument(self.values)), self.function.squared_norm())
+
+    @cached_property
+    def objective_at_zero(self) -> Enclosure:
+        """Of f = 0, with the best intercept."""
+        c, w = (None if part is None else 0 * part for part in (self.c, self.w))
+        b = self.best_constant() if self.instance.intercept else 0 * self.b
+        return replace(self, c=c, w=w, b=b).objective
+
+    def best_constant(self) -> Any:
+        return optimal_intercepts(self.instance, np.zeros(self.instance.n))[0]
 
     @property
     def reached_limit(self) -> bool:

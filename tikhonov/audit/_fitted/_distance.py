@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import lsmr
@@ -14,24 +15,52 @@ from tikhonov.verification import Check, Status, judge, optimal_intercepts
 NEAR = 0.01
 
 OBJECTIVE, VALUES = "distance from the optimum", "decision values"
+OF_THE_GAIN, OWN_SIZE = "(P − P*)/(P(0) − P*)", "the size of f*"
+
+
+class Smallness(NamedTuple):
+    """Of an f* that stays inside the margin, beside which nearly any small f would be near."""
+
+    size: float  # of its values, as a share of the margin
+    gain: Enclosure  # P(0) − P*
+    is_nonzero: bool
+
+
+def smallness(claim: Claim, optimum: Optimum) -> Smallness | None:
+    values = optimum.function.values().middle[claim.instance.weights > 0]
+    size = np.ptp(values, axis=0).max() / 2 if claim.instance.intercept else np.abs(values).max()
+    if size >= claim.unit or not claim.has_fixed_unit:
+        return None
+    gain = claim.objective_at_zero - Enclosure(float(optimum.lower), float(optimum.upper)).rounded()
+    doubt = optimum.radius * math.sqrt(np.abs(claim.instance.diagonal).max())
+    is_nonzero = size > 0 and (gain.lower > 0 or doubt < NEAR * size)
+    return Smallness(float(size / claim.unit), gain, bool(is_nonzero))
 
 
 def nearness(claim: Claim, optimum: Optimum, rtol: float | None) -> list[Check]:
     """One check that passes or is undecided, or else the checks that fail."""
     objective = judge(OBJECTIVE, "(P − P*)/P*", excess(claim, optimum), rtol or NEAR)
-    if objective.status == Status.PASS or rtol is not None:
+    if rtol is not None:
+        return [objective]
+    share, unit = 1.0, claim.unit_name
+    if (small := smallness(claim, optimum)) and small.is_nonzero:
+        share, unit = small.size, OWN_SIZE
+        if small.gain.lower < optimum.lower:
+            lost = (claim.objective - Enclosure(float(optimum.lower), float(optimum.upper))).pos()
+            most = lost.upper / small.gain.lower if small.gain.lower > 0 else math.inf
+            objective = judge(
+                OBJECTIVE, OF_THE_GAIN, Enclosure(lost.lower / small.gain.upper, most), NEAR
+            )
+    if objective.status == Status.PASS:
         return [objective]
     is_own = claim.is_instances_problem
     if (apart := _displacement(claim, optimum) if is_own else claim.displacement(optimum)) is None:
         return [objective]
-    values = judge(VALUES, f"|f(xᵢ) − f*(xᵢ)| / {claim.unit_name}", apart, NEAR)
+    values = judge(VALUES, f"|f(xᵢ) − f*(xᵢ)| / {unit}", apart / share, NEAR)
     if values.status == Status.FAIL:
         return [objective, values] if objective.status == Status.FAIL else [objective]
-    if (
-        is_own
-        and values.status != Status.PASS
-        and _loses_too_much(claim, optimum, NEAR * claim.unit)
-    ):
+    reach = NEAR * share * claim.unit
+    if is_own and values.status != Status.PASS and _loses_too_much(claim, optimum, reach):
         return [objective]
     return [values]
 

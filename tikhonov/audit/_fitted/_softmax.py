@@ -39,6 +39,10 @@ class SoftmaxClaim(Claim):
     def loss_slopes(self, f: Array) -> Array:
         return np.asarray(self.instance.costs[:, None] * (softmax(f, axis=1) - self._own))
 
+    def best_constant(self) -> Array:
+        weights: Array = self.instance.costs @ self._own
+        return np.log(weights + np.finfo(float).tiny)
+
     def optimum(self, digits: int, progress: Progress) -> Optimum:
         instance = self.instance
         solver = "newton-cholesky" if self.w.size <= FACTORED_WEIGHTS else "newton-cg"

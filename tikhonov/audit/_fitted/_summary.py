@@ -9,7 +9,7 @@ import numpy as np
 
 from tikhonov.audit._fitted._causes import SPELLED_OUT, Finding, another_C, find_cause
 from tikhonov.audit._fitted._claim import Claim
-from tikhonov.audit._fitted._distance import NEAR, VALUES
+from tikhonov.audit._fitted._distance import NEAR, OF_THE_GAIN, OWN_SIZE, VALUES
 from tikhonov.audit._fitted._verdict import RIGHT, Judged, broken_conditions, judge_claim
 from tikhonov.model import Instance, Progress, Solution, silent
 from tikhonov.proof import rounded_outward
@@ -76,7 +76,8 @@ def _report(
     notes = [_distance_note(worst), *dict.fromkeys(n for j in judged for n in j.claim.fit.notes)]
     by_values = [c.value or 0 for one in judged for c in one.checks if c.name == VALUES]
     if by_values and not finding:
-        share = f"{max(by_values):.2g} of {worst.claim.unit_name}"
+        unit = OWN_SIZE if worst.is_small else worst.claim.unit_name
+        share = f"{max(by_values):.2g} of {unit}"
         near = f"decision values are within {share} of the optimal ones"
         details |= {"caveat": f"{details['figure']}, though its {near}"}
         details |= {"figure": f"its {near}"}
@@ -139,7 +140,9 @@ def _figure(judged: Judged) -> str:
     if not math.isfinite(most):
         return "the model's objective has no relative distance from the optimum"
     share = f"{most:,.1%}" if NEAR <= most < 1e6 else f"{100 * most:.2g}%"
-    return f"the model is {'at most ' * (least < 0.95 * most)}{share} above the optimum"
+    figure = f"the model is {'at most ' * (least < 0.95 * most)}{share} above the optimum"
+    lost = [c.value for c in judged.checks if c.formula == OF_THE_GAIN and c.status == Status.FAIL]
+    return figure + (f", which is {lost[0]:,.1%} of what that gains over f = 0" if lost else "")
 
 
 def _distance_note(judged: Judged) -> str:

@@ -146,14 +146,17 @@ class L1Claim(VariantClaim):
         """D is concave and D(0) = 0, so α may shrink until ‖Xᵀc‖∞ ≤ 1, and D shrinks no faster."""
         instance, terms = self.instance, Terms.of(self.instance)
         alpha = terms.scaled_slopes(terms.costs * terms.slopes(np.asarray(found.alpha)))
-        c, share = instance.coefficients(alpha), 1.0
+        c = instance.coefficients(alpha)
         imbalance = _imbalance(c, 0.0) if instance.intercept else 0.0
-        if imbalance:  # the larger class shrinks first; no term of the logistic D is negative
+        lower = terms.dual(alpha, Enclosure.of(0.0))
+        if imbalance:  # the larger class shrinks first, and the other's part of D stays
             share = 1 - imbalance / (np.abs(c).sum() / 2)
+            parts = (terms.dual(alpha * side, Enclosure.of(0.0)).lower for side in (c > 0, c < 0))
+            lower = lower * share + min(0.0, *parts) * (1 - share)
         pull = abs(enclosed_product(instance.X.T, c)).upper
         pull = pull + 4 * UNIT_ROUNDOFF * (abs(instance.X.T) @ np.abs(c))
         pull = pull.max() + imbalance * abs(instance.X).max()
-        lower = terms.dual(alpha, Enclosure.of(0.0)) * share / max(pull, 1.0)
+        lower = lower / max(pull, 1.0)
         return max(lower.lower, 0.0), replace(self, c=c, w=found.w, b=found.b)
 
 
@@ -228,6 +231,11 @@ class NuClaim(VariantClaim):
 
     def own_levels(self) -> list[float]:
         raise NotImplementedError
+
+    @cached_property
+    def objective_at_zero(self) -> Enclosure:
+        levels = [level.middle for level in self._levels(np.zeros(self.instance.n))]
+        return replace(self, c=0 * self.c, w=None, levels=levels).objective
 
     def decision(self, f: Any, levels: list[Any]) -> tuple[Any, Any]:
         """f + b for these levels, and the margin that it is measured in."""
@@ -341,7 +349,7 @@ class NuSVRClaim(NuClaim):
 
 
 class OneClassClaim(NuClaim):
-    at_zero = 0.0
+    at_zero, has_fixed_unit = 0.0, False
 
     @cached_property
     def variant(self) -> variants.Variant:
@@ -365,7 +373,7 @@ class OneClassClaim(NuClaim):
 class NuSVCClaim(NuClaim):
     """LIBSVM stores f + b over the margin ρ, which Σ αᵢ = ν Σ Cᵢ gives back."""
 
-    at_zero = 0.0
+    at_zero, has_fixed_unit = 0.0, False
 
     @cached_property
     def variant(self) -> variants.Variant:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tikhonov._errors import InputError
 from tikhonov.audit._fitted._claim import Claim, Optimum
-from tikhonov.audit._fitted._distance import excess, nearness
+from tikhonov.audit._fitted._distance import excess, nearness, smallness
 from tikhonov.audit._fitted._facts import iteration_limit, membership, stopping_test
 from tikhonov.model import Enclosure, Progress
 from tikhonov.verification import Check, Status, check_kkt
@@ -31,6 +31,11 @@ class Judged:
     @property
     def distance(self) -> Enclosure:
         return excess(self.claim, self.optimum)
+
+    @property
+    def is_small(self) -> bool:
+        small = smallness(self.claim, self.optimum)
+        return small is not None and small.is_nonzero
 
     @property
     def c(self) -> Any:
@@ -58,7 +63,8 @@ def judge_claim(claim: Claim, rtol: float | None, progress: Progress) -> Judged:
         return Judged(claim, optimum, tuple(facts), stopping)
 
     near = nearness(claim, optimum, rtol)
-    if near[0].status == Status.INCONCLUSIVE:
+    small = None if rtol else smallness(claim, optimum)
+    if near[0].status == Status.INCONCLUSIVE or (small and small.size and not small.is_nonzero):
         optimum = claim.optimum(digits + MORE_SPARE_DIGITS, progress)
         near = nearness(claim, optimum, rtol)
     excused = near[0].status == Status.PASS if rtol else excess(claim, optimum).upper <= RIGHT

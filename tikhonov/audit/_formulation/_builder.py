@@ -10,14 +10,12 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from tikhonov.convex import offender, rewritten, shortened, sketch
+from tikhonov._errors import InputError
+from tikhonov.convex import Indefinite, Names, NotConvex, convex_form, rewritten, shortened, sketch
 from tikhonov.formulations import Formulation
-from tikhonov.model import UNIT_ROUNDOFF, Array, Instance
+from tikhonov.model import UNIT_ROUNDOFF, Instance, dense
 
 Builder = Callable[[Instance], Any]
-
-# An eigenvalue this far below the largest is zero, but for the rounding of a few matrix products.
-NEGLIGIBLE_EIGENVALUE = 1e-11
 
 # Past this condition number, a matrix that the builder derives from K may be mostly rounding.
 WELL_CONDITIONED = 1e6
@@ -36,10 +34,11 @@ class Unusable(Exception):
 
 @dataclass(frozen=True)
 class UserProblem:
-    """`written` is what is judged. `solvable` shares its variables, and goes to the solvers."""
+    """`written` is what is judged. The other two share its variables."""
 
     written: Any
-    solvable: Any
+    tested: Any  # with no claim to cvxpy that was not tested
+    solvable: Any  # with sums of squares for its quadratic forms
     built: Any  # what the builder returned
     to_C_form: float = 1.0  # known only of a Formulation
 
@@ -63,16 +62,18 @@ def build(builder: Builder, instance: Instance, who: str) -> UserProblem:
     _check_numbers(problem, instance)
     if not problem.variables():
         raise Unusable("builds", f"{who} returned a problem with no variables.")
-    if problem.is_mixed_integer():
-        raise Unusable("convex", "The problem has integer variables, so it is not convex.")
+    try:
+        tested = convex_form(problem, Names(problem))
+    except NotConvex as error:
+        raise _why_not_convex(problem, error, instance) from None
+    except InputError as error:
+        raise Unusable("convex", f"The problem cannot be judged: {error}") from None
     objective, *constraints = (
-        rewritten(p, _settled) for p in (problem.objective, *problem.constraints)
+        rewritten(part, _as_squares) for part in (tested.objective, *tested.constraints)
     )
     solvable = cp.Problem(objective, constraints)
-    if not solvable.is_dcp():
-        raise _why_not_convex(solvable, instance)
     is_ours = isinstance(result, Formulation)
-    return UserProblem(problem, solvable, result, result.to_C_form if is_ours else 1.0)
+    return UserProblem(problem, tested, solvable, result, result.to_C_form if is_ours else 1.0)
 
 
 def is_singular(instance: Instance) -> bool:
@@ -111,52 +112,23 @@ def _check_numbers(problem: Any, instance: Instance) -> None:
             raise Unusable("builds", f"The problem holds a NaN.{_singular_advice(instance)}")
 
 
-def _settled(node: Any) -> Any:
-    """A semidefinite quadratic form, written as a sum of squares.
-
-    On singular matrices, cvxpy's test of convexity can fail and its own factor can be far off.
-    And psd_wrap is a claim that may be false.
-    """
+def _as_squares(node: Any) -> Any:
+    """On a singular matrix, cvxpy's own factor can be far off."""
     if not isinstance(node, cp.QuadForm) or not node.variables():
         return None
-    x = rewritten(node.args[0], _settled)
-    P = _symmetric_part(node)
-    eigenvalues, U = np.linalg.eigh(P)
-    largest = np.abs(eigenvalues).max()
-    if largest == 0:
+    x = rewritten(node.args[0], _as_squares)
+    s, U = np.linalg.eigh(dense(node.args[1].value).astype(float))
+    if not (real := s > len(s) * UNIT_ROUNDOFF * s.max()).any():
         return 0 * cp.sum(x)
-    for sign in (1, -1):
-        s = sign * eigenvalues
-        if s.min() >= -NEGLIGIBLE_EIGENVALUE * largest:
-            real = s > len(s) * UNIT_ROUNDOFF * largest
-            return sign * cp.sum_squares((U[:, real] * np.sqrt(s[real])).T @ x)
-    return _Indefinite(x, cp.Constant(P))
+    return cp.sum_squares((U[:, real] * np.sqrt(s[real])).T @ x)
 
 
-class _Indefinite(cp.QuadForm):  # type: ignore[misc]
-    def is_atom_convex(self) -> bool:
-        return False
-
-    def is_atom_concave(self) -> bool:
-        return False
-
-
-def _symmetric_part(form: Any) -> Array:
-    P = form.args[1].value
-    P = np.real(P.toarray() if sparse.issparse(P) else np.asarray(P))
-    if not np.isfinite(P).all():
-        raise Unusable("builds", "The matrix of a quadratic form is not finite.")
-    return np.asarray((P + P.T) / 2, dtype=float)
-
-
-def _why_not_convex(problem: Any, instance: Instance) -> Unusable:
-    objective = problem.objective.expr
-    # With equalities, an objective can be convex where it counts and not elsewhere.
-    unrestricted = not any(isinstance(c, cp.constraints.Equality) for c in problem.constraints)
-    telling = not is_singular(instance)
-
-    if objective.is_dcp() and not problem.objective.is_dcp():
-        minimises = isinstance(problem.objective, cp.Minimize)
+def _why_not_convex(problem: Any, error: NotConvex, instance: Instance) -> Unusable:
+    culprit, telling = error.culprit, not is_singular(instance)
+    if isinstance(culprit, cp.Variable):
+        return Unusable("convex", "The problem has integer variables, so it is not convex.")
+    if isinstance(culprit, cp.Minimize | cp.Maximize):
+        minimises = isinstance(culprit, cp.Minimize)
         what = "minimises a concave" if minimises else "maximises a convex"
         return Unusable(
             "convex",
@@ -165,27 +137,25 @@ def _why_not_convex(problem: Any, instance: Instance) -> Unusable:
             "or the minimum of the negative of all that.",
             wrong=telling,
         )
-    for part in (objective, *(arg for c in problem.constraints for arg in c.args)):
-        if not part.is_dcp():
-            culprit = offender(part)
-            wrong = isinstance(culprit, _Indefinite) and telling and unrestricted
-            return Unusable("convex", _describe_offender(culprit, instance), wrong=wrong)
-    constraint = next(c for c in problem.constraints if not c.is_dcp())
-    return Unusable(
-        "convex",
-        f"The constraint `{sketch(constraint)}` is not convex as written. Write "
-        "convex <= concave, or affine == affine.",
-    )
-
-
-def _describe_offender(expression: Any, instance: Instance) -> str:
-    if isinstance(expression, _Indefinite):
-        eigenvalues = np.linalg.eigvalsh(_symmetric_part(expression))
-        return (
-            f"The matrix of a quadratic form has eigenvalues from {eigenvalues[0]:.3g} to "
-            f"{eigenvalues[-1]:.3g}, so the problem is not convex. K and Q = diag(y) K diag(y) "
-            f"have none below zero.{_singular_advice(instance)}"
+    if isinstance(culprit, cp.Constraint):
+        return Unusable(
+            "convex",
+            f"The constraint `{sketch(culprit)}` is not convex as written. Write "
+            "convex <= concave, or affine == affine.",
         )
+    if isinstance(error, Indefinite):
+        # With equalities, an objective can be convex where it counts and not elsewhere.
+        unrestricted = not any(isinstance(c, cp.constraints.Equality) for c in problem.constraints)
+        return Unusable(
+            "convex",
+            f"{str(error)[0].upper()}{str(error)[1:]} K and Q = diag(y) K diag(y) have none below "
+            f"zero.{_singular_advice(instance)}",
+            wrong=telling and unrestricted,
+        )
+    return Unusable("convex", _describe_offender(culprit))
+
+
+def _describe_offender(expression: Any) -> str:
     if {"CONVEX", "CONCAVE"} <= {arg.curvature for arg in expression.args}:
         return "The problem adds a convex term to a concave one. Check the sign of each."
     advice = "it breaks the rules of disciplined convex programming (DCP)"

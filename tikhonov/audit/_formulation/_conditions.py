@@ -9,7 +9,6 @@ import numpy as np
 from tikhonov import convex
 from tikhonov._errors import InputError, SolverError
 from tikhonov.audit._formulation._builder import Builder, Unusable, build, describe_exception
-from tikhonov.audit._formulation._measure import gap_shown
 from tikhonov.audit._instances import (
     Instances,
     checked_rtol,
@@ -99,15 +98,7 @@ def _finding(builder: Builder, conditions: Conditions, instance: Instance, rtol:
 
     try:
         problem = build(builder, instance, "The builder")
-        solvable = problem.solvable
-        convex.best_answer(solvable)
-        scales = convex.scales_of(solvable, convex.current(solvable))
-        size = scales.objective
-        error = convex.best_answer(solvable, size, enough=rtol**2 * size, rtol=0).doubt / size
-        convex.carry_multipliers(solvable, problem.written)
-        # Variables are right only to the root of the gap.
-        accuracy = max(rtol, min(error, rtol) ** 0.5)
-        finding = Finding(instance, *judge_conditions(stated, problem.built, scales, accuracy))
+        judged = judge_conditions(stated, problem.built, problem.solvable, rtol)
     except Unusable as unusable:
         return stopped(unusable.check, str(unusable))
     except InputError as fault:
@@ -116,13 +107,13 @@ def _finding(builder: Builder, conditions: Conditions, instance: Instance, rtol:
         return Finding(instance)
     except SolverError as failure:
         return stopped("solved", f"No solver gave an answer: {failure}.")
-    if (error > rtol or finding.failed()) and gap_shown(solvable, rtol) == np.inf:
+    if not judged.is_sure:
         return stopped("solved", "No solver was accurate enough. Look for extreme constants.")
+    finding = Finding(instance, tuple(replace(c, solver=None) for c in judged.checks), judged.read)
     if not finding.failed():
         return finding
-    leaves, count = named_leaves(problem.built), sum(v.size for v in solvable.variables())
-    convex.show_what_is_unfixed(solvable, size / count)
-    convex.carry_multipliers(solvable, problem.written)
+    leaves, count = named_leaves(problem.built), sum(v.size for v in problem.solvable.variables())
+    convex.hold(problem.written, convex.what_is_unfixed(problem.solvable, judged.size / count))
     return replace(finding, unfixed=tuple(k for k in finding.at if np.any(leaves[k].value)))
 
 

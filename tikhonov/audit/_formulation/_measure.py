@@ -10,7 +10,7 @@ import cvxpy as cp
 from tikhonov import convex
 from tikhonov._errors import InputError, SolverError
 from tikhonov.audit._formulation._builder import UserProblem
-from tikhonov.verification import all_pass, judge
+from tikhonov.verification import all_pass, answer_checks
 
 BY_EXACT, BY_KKT, BY_A_SOLVER = "in exact arithmetic", "by its KKT conditions", "by a solver alone"
 
@@ -40,6 +40,7 @@ def measure(problem: UserProblem, noise: float, size: float = 1.0) -> Measuremen
         return _no_optimum(problem, "infeasible" if "infeasible" in str(error) else "unbounded")
     except (SolverError, ValueError):
         return Measurement()
+    convex.hold(problem.written, answer.values)
     if answer.error > convex.SOUND:
         return Measurement()
     return Measurement("optimal", problem.to_C_form * answer.value, answer.is_settled)
@@ -59,24 +60,26 @@ def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: floa
         holds = math.isfinite(other) and _goes_past(problem, 4 * abs(other / problem.to_C_form) + 1)
     else:
         apart = abs(abs(found.value) - abs(other)) / problem.to_C_form or math.inf
-        holds = found.status == "optimal" and gap_shown(solvable, rtol / 4) < apart
+        holds = (
+            found.status == "optimal"
+            and _gap_shown(solvable, convex.values_of(problem.written), rtol / 4) < apart
+        )
     return replace(found, evidence=BY_KKT * holds)
 
 
-def gap_shown(problem: Any, rtol: float) -> float:
-    """The gap to which the problem's values meet its KKT conditions; infinite if they do not."""
-    try:
-        residuals, scales = convex.kkt_residuals(problem, convex.Names(problem), rtol)
-    except InputError:
-        return math.inf
-    passes = all_pass(judge(r.name, r.formula, r.value, r.tolerance) for r in residuals)
-    return rtol * scales.objective if passes else math.inf
+def _gap_shown(problem: Any, values: convex.Values, rtol: float) -> float:
+    """How far the values may be from the optimum; infinite unless they pass as an answer."""
+    appraisal = convex.Appraisal(problem, convex.Names(problem), values, rtol)
+    rows, optimality, _ = answer_checks(appraisal, values)
+    return optimality.value or 0.0 if all_pass([*rows, optimality]) else math.inf
 
 
 def _exactly(problem: UserProblem, found: Measurement, rtol: float) -> Measurement:
-    optimum = convex.exact_optimum(
-        problem.written if problem.written.is_dcp() else problem.solvable
-    )
+    optimum = convex.exact_optimum(problem.tested)
+    if optimum.status == "undecided":
+        # The rounding of an indefinite matrix may decide the value, and then there is none.
+        is_unbounded = found.status == "unbounded" and bool(optimum.assumptions)
+        return replace(found, evidence=BY_EXACT * is_unbounded)
     if optimum.status != "optimal":
         exact = _no_optimum(problem, optimum.status)
     elif optimum.upper - optimum.lower > rtol / 4 * abs(float(optimum.upper)):
@@ -88,8 +91,6 @@ def _exactly(problem: UserProblem, found: Measurement, rtol: float) -> Measureme
         exact = Measurement(
             "optimal", float(value), found.is_accurate, exact=value if is_exact else None
         )
-    if optimum.status == "undecided":
-        return found
     return replace(exact, evidence=BY_EXACT, solvers_value=found.value)
 
 
@@ -104,7 +105,7 @@ def _goes_past(problem: UserProblem, reach: float) -> bool:
     objective = problem.solvable.objective.expr * (1 if problem.minimises else -1)
     beyond = cp.Problem(cp.Minimize(0), [*problem.solvable.constraints, objective <= -reach])
     try:
-        convex.best_answer(beyond, enough=convex.ACCURATE)
+        found = convex.best_answer(beyond, enough=convex.ACCURATE).values
     except SolverError:
         return False
-    return gap_shown(beyond, convex.SOUND) < math.inf
+    return _gap_shown(beyond, found._replace(multipliers={}), convex.SOUND) < math.inf

@@ -7,10 +7,9 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov.convex._cones import SECOND_ORDER
-from tikhonov.convex._cvxpy import StandardForm
 from tikhonov.convex._duality._conjugates import Conjugate
 from tikhonov.convex._duality._symbols import Symbols
-from tikhonov.convex._program import Point
+from tikhonov.convex._standard_form import StandardForm
 
 
 def dual_cone(constraint: Any, parts: list[Any]) -> Any:
@@ -38,12 +37,12 @@ def by_its_cones(node: Any, mu: Any, symbols: Symbols) -> tuple[Conjugate, Any, 
     t, sign = cp.Variable(node.shape), 1 if node.is_atom_convex() else -1
     standard = StandardForm(cp.Problem(cp.Minimize(0), [t >= sign * node.copy(stand_ins)]))
     A, b, cones = standard.program.A.tocsc(), standard.program.b, standard.program.cones
-    standard.map_back(Point(np.arange(A.shape[1], dtype=float), np.zeros(len(b))))
+    columns_of = standard.columns()
     z, meaning = symbols.variable(b.shape, "z"), f"from the cone form of {symbols.quoted(node)}"
     is_other = np.ones(A.shape[1], dtype=bool)
 
     def pull(variable: Any) -> Any:
-        columns = np.ravel(variable.value, order="F").astype(int)  # each entry holds its column
+        columns = np.ravel(columns_of[variable.id], order="F")
         is_other[columns] = False
         return cp.reshape(symbols.data(A[:, columns], meaning).T @ z, variable.shape, order="F")
 

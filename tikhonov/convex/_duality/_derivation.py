@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
-from tikhonov.convex._cvxpy import nodes, own_domain
+from tikhonov.convex._cvxpy import nodes, own_domain, substituted
 from tikhonov.convex._duality._cone_form import dual_cone
 from tikhonov.convex._duality._elimination import Dual, solved
 from tikhonov.convex._duality._infimum import Infimum, Subgradient
@@ -16,8 +16,7 @@ from tikhonov.convex._duality._spelling import symbol
 from tikhonov.convex._duality._symbols import Symbols
 from tikhonov.convex._duality._terms import KNOWN, inner, kind, sides, simplified
 from tikhonov.convex._lagrangian import kind_of, parts_of
-from tikhonov.convex._problem import Names
-from tikhonov.convex._substitution import substituted
+from tikhonov.convex._names import Names
 
 CONE_FORM = "We know no formula for the conjugate of {} here, so it went through its cone form."
 

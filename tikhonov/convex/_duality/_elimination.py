@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from tikhonov.convex._cvxpy import substituted
 from tikhonov.convex._duality._symbols import is_symmetric
 from tikhonov.convex._duality._terms import MINUS, built, kind, like, sides, simplified, terms
-from tikhonov.convex._substitution import substituted
 from tikhonov.model import dense
 
 

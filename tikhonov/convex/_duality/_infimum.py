@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
+from tikhonov.convex._cvxpy import substituted
 from tikhonov.convex._duality._adjoints import Weighted, adjoint
 from tikhonov.convex._duality._cone_form import by_its_cones
 from tikhonov.convex._duality._conjugates import conjugate
 from tikhonov.convex._duality._elimination import solved
 from tikhonov.convex._duality._symbols import Symbols, is_symmetric
 from tikhonov.convex._duality._terms import built, factored, inner, simplified, terms
-from tikhonov.convex._substitution import substituted
 from tikhonov.model import dense
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from tikhonov._errors import InputError
 from tikhonov.convex._cvxpy import nodes, rewritten
 from tikhonov.convex._duality._terms import Named, kind, unwrapped
-from tikhonov.convex._problem import Names, sketch
+from tikhonov.convex._names import Names, sketch
 
 MULTIPLIERS = ["lambda", "mu", "nu", "eta", "theta", "kappa", "sigma", "tau", "pi"]
 SLOPES, UNKNOWNS = list("suvrpq"), list("xzuv")

@@ -9,6 +9,8 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
+from tikhonov.convex._atoms import kind as kind
+
 EVEN = ("abs", "norm1", "norm_inf", "pnorm")
 
 
@@ -52,11 +54,6 @@ MINUS = Term(-1.0)
 
 # The terms of each node that one derivation has met.
 KNOWN: ContextVar[dict[Itself, list[Term]]] = ContextVar("known")
-
-
-def kind(node: Any) -> str:
-    """The atom's name, alike in every release of cvxpy."""
-    return type(node).__name__.lower().removesuffix("approx").removesuffix("atom")
 
 
 def unwrapped(matrix: Any) -> Any:

@@ -35,10 +35,11 @@ def guess(program: RationalProgram) -> tuple[Array, Array] | None:
     rows = [A[:first] @ x == b[:first]] if first else []
     rows += [A[first:] @ x <= b[first:]] if first < len(b) else []
     try:
-        best_answer(cp.Problem(cp.Minimize(objective), rows))
+        found = best_answer(cp.Problem(cp.Minimize(objective), rows)).values
     except (SolverError, ValueError):
         return None
-    return x.value, np.concatenate([np.zeros(0), *(row.dual_value for row in rows)])
+    z = [found.multipliers[row.id][0] for row in rows]
+    return found.variables[x.id], np.concatenate([np.zeros(0), *z])
 
 
 def candidates(

@@ -10,7 +10,6 @@ import cvxpy as cp
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
 
-from tikhonov._errors import InputError
 from tikhonov.convex._exact._kkt_point import candidates, floats, guess, independent_columns
 from tikhonov.convex._exact._rational_program import RationalProgram, rational_program
 from tikhonov.model import ROUNDOFFS_PER_ENTRY, UNIT_ROUNDOFF
@@ -18,10 +17,17 @@ from tikhonov.model import ROUNDOFFS_PER_ENTRY, UNIT_ROUNDOFF
 # Past this many unknowns an exact optimum can take seconds.
 QUICKLY_EXACT = 150
 
+# The second ridge that is tried is this many times the first.
+STIFFER = 16
+
 INDEFINITE = (
     "The quadratic term P is indefinite, though by no more than rounding explains. It is taken as "
-    "the rounding of a semidefinite matrix: the optimum is that for P + ε diag(P), with "
-    "ε = {:.1e}, and the bounds leave room for twice what that term adds."
+    "the rounding of a semidefinite matrix: the optimum is that for P plus the least ridge that "
+    "makes it so, and the bounds leave room of {:.1e}, twice what the ridge adds."
+)
+ONLY_BY_ROUNDING = (
+    "The quadratic term P is indefinite by rounding, and the objective falls along a direction in "
+    "which it is flat but for that. So no lower bound is known."
 )
 ROUNDED = "The constant `{}` has the value that binary64 gives it."
 
@@ -36,24 +42,43 @@ class Optimum(NamedTuple):
 
 
 def exact_optimum(problem: Any) -> Optimum:
+    """Of a problem from `convex_form`."""
     program, rounded = rational_program(problem)
-    assumptions, n = [ROUNDED.format(text) for text in dict.fromkeys(rounded)], program.P.nrows()
-    ridge = fmpq_mat(n, n)
-    if epsilon := _indefiniteness(program.P):
-        assumptions.append(INDEFINITE.format(float(epsilon)))
-        for i in range(n):
-            ridge[i, i] = epsilon * program.P[i, i]
+    assumptions = [ROUNDED.format(text) for text in dict.fromkeys(rounded)]
+    ridge = _ridge(program.P)
     convex = replace(program, P=program.P + ridge)
 
     status, x = _solved(convex)
     lower: Any = {"infeasible": math.inf}.get(status, -math.inf)
     upper: Any = {"unbounded": -math.inf}.get(status, math.inf)
     if x is not None:
-        value, room = convex.objective(x), (x.transpose() * ridge * x)[0, 0]
+        value, room = convex.objective(x), _form(ridge, x)
         lower, upper = (Fraction(int(v.p), int(v.q)) for v in (value - room, value))
+        if room:
+            assumptions.append(INDEFINITE.format(float(room)))
+            # What a ridge adds grows with it, unless the ridge alone keeps the optimum finite.
+            stiffer = _solved(replace(program, P=program.P + STIFFER * ridge))[1]
+            if stiffer is None or STIFFER * _form(ridge, stiffer) < room:
+                status, lower, assumptions[-1] = "undecided", -math.inf, ONLY_BY_ROUNDING
+                if stiffer is not None and _falls_without_end(program, x - stiffer):
+                    status, upper, assumptions = "unbounded", -math.inf, assumptions[:-1]
+        elif any(ridge.entries()):
+            assumptions.append(INDEFINITE.format(0.0))
     if isinstance(problem.objective, cp.Maximize):
         lower, upper = -upper, -lower
     return Optimum(status, lower, upper, tuple(assumptions))
+
+
+def _form(P: fmpq_mat, x: fmpq_mat) -> fmpq:
+    value: fmpq = (x.transpose() * P * x)[0, 0]
+    return value
+
+
+def _falls_without_end(program: RationalProgram, d: fmpq_mat) -> bool:
+    """Whether d is a feasible ray of negative curvature."""
+    change = (program.A * d).entries()
+    is_feasible = not any(change[: program.equations]) and all(a <= 0 for a in change)
+    return is_feasible and _form(program.P, d) < 0
 
 
 def _solved(program: RationalProgram) -> tuple[str, fmpq_mat | None]:
@@ -103,28 +128,28 @@ def _linear(q: list[Any], rows: list[Any], right: list[Any], equations: int) -> 
     return RationalProgram(fmpq_mat(n, n), fmpq_mat(n, 1, q), fmpq(0), fmpq_mat(rows), b, equations)
 
 
-def _indefiniteness(P: fmpq_mat) -> fmpq:
-    """Zero if P is proven semidefinite, else an ε for which P + ε diag(P) is."""
-    table, basis = P.tolist(), independent_columns(P)
+def _ridge(P: fmpq_mat) -> fmpq_mat:
+    """Zero if P is proven semidefinite, else a small diagonal that makes it so."""
+    table, basis, ridge = P.tolist(), independent_columns(P), fmpq_mat(P.nrows(), P.nrows())
     # A symmetric matrix is semidefinite if a principal part of the same rank is definite.
     if _is_definite([[table[i][j] for j in basis] for i in basis]) and P.rank() == len(basis):
-        return fmpq(0)
+        return ridge
     used = [i for i, row in enumerate(table) if any(row)]
     part = floats(P)[np.ix_(used, used)]
-    lengths = np.sqrt(np.abs(np.diag(part)))
-    least = np.linalg.eigvalsh(part / lengths / lengths[:, None])[0] if lengths.all() else -1.0
-    if least < -ROUNDOFFS_PER_ENTRY * UNIT_ROUNDOFF * len(used):
-        eigenvalues = np.linalg.eigvalsh(part)
-        raise InputError(
-            f"the quadratic term has eigenvalues from {eigenvalues[0]:.3g} to "
-            f"{eigenvalues[-1]:.3g}, so the problem is not convex, whatever psd_wrap says."
+    # A share of each diagonal entry or, where a row is all residue, of the largest.
+    for sizes in (np.diag(part), np.full(len(used), np.abs(part).max())):
+        least = (
+            np.linalg.eigvalsh(part / np.sqrt(np.outer(sizes, sizes)))[0] if min(sizes) > 0 else -1
         )
+        if least >= -ROUNDOFFS_PER_ENTRY * UNIT_ROUNDOFF * len(used):
+            break
     epsilon = fmpq(2) ** math.ceil(math.log2(max(-least, 0) + len(used) * UNIT_ROUNDOFF))
-    while not _is_definite(
-        [[table[i][j] * (1 + epsilon * int(i == j)) for j in used] for i in used]
-    ):
+    while True:
+        for i, size in zip(used, sizes, strict=True):
+            ridge[i, i] = epsilon * fmpq(*size.as_integer_ratio())
+        if _is_definite([[table[i][j] + ridge[i, j] for j in used] for i in used]):
+            return ridge
         epsilon *= 2
-    return epsilon
 
 
 def _is_definite(table: list[list[Any]]) -> bool:

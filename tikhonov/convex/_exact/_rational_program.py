@@ -10,25 +10,29 @@ from flint import fmpq, fmpq_mat
 
 from tikhonov._errors import InputError
 from tikhonov._limits import MAX_EXACT_ROWS, MAX_EXACT_UNKNOWNS
-from tikhonov.convex._cvxpy import applied, epigraph_form, squared
+from tikhonov.convex._atoms import Rule, is_known, kind, rule_of
+from tikhonov.convex._cvxpy import epigraph_form, nodes, own_domain, squared
 from tikhonov.convex._lagrangian import kind_of, minimised, parts_of
-from tikhonov.convex._problem import sketch
+from tikhonov.convex._linear_maps import multiplied, picked, plain_stand_in, summed
+from tikhonov.convex._names import sketch
+from tikhonov.convex._values import with_variables
 from tikhonov.model import dense
 
 # Stands for an infinite bound. No product of a few binary64 numbers comes near its root.
 INFINITE = fmpq(2) ** 20_000
 
-_AFFINE = cp.atoms.affine
-# The atoms that multiply or add. Any other affine atom only picks, moves and sums entries.
-_ARITHMETIC: dict[type, Any] = {
-    _AFFINE.add_expr.AddExpression: lambda *terms: reduce(np.add, terms),
-    _AFFINE.unary_operators.NegExpression: np.negative,
-    _AFFINE.binary_operators.MulExpression: lambda a, b: a @ b if a.ndim and b.ndim else a * b,
-    _AFFINE.binary_operators.DivExpression: lambda a, b: a * (1 / b),
-    cp.multiply: np.multiply,
-    cp.kron: np.kron,
-    **dict.fromkeys((cp.conv, cp.convolve), lambda a, b: np.convolve(a.ravel(), b.ravel())),
-}
+# A higher power of a constant is left to binary64.
+MAX_EXACT_POWER = 1_000
+
+NO_CONES = (
+    "the problem needs a cone, for {}, which allows no exact proof. Only linear and quadratic "
+    "programs have one; tk.check_problem judges the others."
+)
+
+# The curved atoms that cvxpy writes with rows and squares, and with no rounding.
+_POLYHEDRAL = {"abs", "cummax", "dotsort", "max", "maximum", "min", "minimum", "sum_largest"}
+_POLYHEDRAL |= {"norm1", "norm_inf"}
+_SQUARES = "huber", "quadform"
 
 
 @dataclass(frozen=True)
@@ -75,13 +79,13 @@ class Polynomial:
 
 def rational_program(problem: Any) -> tuple[RationalProgram, list[str]]:
     """As a minimum; and the constant parts, such as a root, that only binary64 could evaluate."""
-    reduced = epigraph_form(cp.Problem(cp.Minimize(minimised(problem)), problem.constraints))
+    if conic := [node for node in nodes(problem) if _needs_a_cone(node)]:
+        raise NotQuadratic(NO_CONES.format(kind(conic[0])))
+    reduced = epigraph_form(_with_plain_variables(problem))
     constraints = sorted(reduced.constraints, key=lambda c: kind_of(c) != "equation")
-    if cones := [c for c in constraints if kind_of(c) == "cone"]:
-        raise NotQuadratic(
-            f"the problem needs a cone ({type(cones[0]).__name__}), which allows no exact proof. "
-            "Only linear and quadratic programs have one; tk.check_problem judges the others."
-        )
+    if any(kind_of(c) == "cone" for c in constraints):
+        squares = (kind(node) for node in nodes(problem) if _is_square(node))
+        raise NotQuadratic(NO_CONES.format(f"{next(squares)} in a constraint or another atom"))
     n, m = sum(v.size for v in reduced.variables()), sum(c.size for c in constraints)
     if n > MAX_EXACT_UNKNOWNS or m > MAX_EXACT_ROWS:
         raise NotQuadratic(
@@ -107,6 +111,36 @@ def rational_program(problem: Any) -> tuple[RationalProgram, list[str]]:
     return RationalProgram(P, q, fmpq(objective.get((), 0)), A, b, equations), reader.rounded
 
 
+def _is_square(node: Any) -> bool:
+    if (
+        isinstance(node, cp.Constraint | cp.Problem | cp.Minimize | cp.Maximize)
+        or not node.variables()
+    ):
+        return False
+    if kind(node) == "power":
+        return bool(node.p.value == 2)
+    return kind(node) in _SQUARES or (
+        kind(node) == "quad_over_lin" and not node.args[1].variables()
+    )
+
+
+def _needs_a_cone(node: Any) -> bool:
+    if isinstance(node, cp.Constraint):
+        return kind_of(node) == "cone"
+    if isinstance(node, cp.Variable):
+        return bool(node.attributes["PSD"] or node.attributes["NSD"])
+    if not isinstance(node, cp.Expression) or not node.variables():
+        return False
+    return rule_of(node).is_curved and kind(node) not in _POLYHEDRAL and not _is_square(node)
+
+
+def _with_plain_variables(problem: cp.Problem) -> cp.Problem:
+    """As a minimum, with each sign and bound as a constraint."""
+    bounds = [c for variable in problem.variables() for c in own_domain(variable)]
+    minimum = cp.Problem(cp.Minimize(minimised(problem)), [*problem.constraints, *bounds])
+    return with_variables(minimum, {v.id: plain_stand_in(v)[0] for v in problem.variables()})
+
+
 class _Reader:
     """Evaluates an expression on arrays of rationals and polynomials."""
 
@@ -123,14 +157,54 @@ class _Reader:
             return self._variables[node.id]
         if (atom := squared(node)) is not None:
             value = self._square(atom, self.read(node.args[0]))
-        elif not node.args or not node.is_atom_affine():
-            self.rounded += [sketch(node)] * bool(node.args)
-            value = np.frompyfunc(_rational, 1, 1)(dense(node.value))
-        elif type(node) in _ARITHMETIC:
-            value = _ARITHMETIC[type(node)](*map(self.read, node.args))
+        elif node.variables() or is_known(node):
+            value = self._by_rule(node)
         else:
-            value = _rearranged(node, [self.read(arg) for arg in node.args])
+            value = self._rounded(node)
         return np.asarray(value, dtype=object).reshape(node.shape)
+
+    def _by_rule(self, node: Any) -> Any:
+        rule = rule_of(node)
+        if rule is Rule.LEAF:
+            return _rationals(node)
+        if rule.is_curved:
+            return self._curved_constant(node)
+        args = [self.read(arg).ravel() for arg in node.args]
+        if rule is Rule.NEGATION:
+            return -args[0]
+        if rule is Rule.PICK:
+            return np.concatenate([*args, np.array([fmpq(0)])])[picked(node)]
+        total = np.full(node.size, fmpq(0))
+        if rule is Rule.SUM:
+            for k, arg in enumerate(args):
+                targets, sources = summed(node, k)
+                np.add.at(total, targets, arg[sources])
+            return total
+        k = int(bool(node.args[1].variables()))
+        factors = args[1 - k][places := np.flatnonzero(args[1 - k])]
+        if kind(node) == "divexpression":
+            if len(places) < len(args[1]):
+                raise InputError(f"`{sketch(node)}` divides by zero.")
+            factors = 1 / factors
+        targets, sources, which = multiplied(node, k, places)
+        np.add.at(total, targets, args[k][sources] * factors[which])
+        return total
+
+    def _curved_constant(self, node: Any) -> Any:
+        if node.variables():
+            raise NotQuadratic(NO_CONES.format(kind(node)))
+        is_whole_power = kind(node) == "power" and float(node.p.value).is_integer()
+        if is_whole_power and abs(node.p.value) <= MAX_EXACT_POWER:
+            return self.read(node.args[0]) ** int(node.p.value)
+        if kind(node) == "abs":
+            return np.abs(self.read(node.args[0]))
+        if kind(node) in ("maximum", "minimum"):
+            return reduce(getattr(np, kind(node)), map(self.read, node.args))
+        return self._rounded(node)
+
+    def _rounded(self, node: Any) -> Any:
+        self.rounded.append(sketch(node))
+        return _rationals(node)
 
     def _square(self, atom: Any, x: Any) -> Any:
         if isinstance(atom, cp.quad_over_lin):
@@ -144,25 +218,8 @@ class _Reader:
         return Polynomial({unknowns[j] + unknowns[k]: entry for (j, k), entry in pairs if entry})
 
 
-def _rearranged(atom: Any, args: list[Any]) -> Any:
-    """A linear atom, by its effect on whole numbers, which binary64 computes exactly."""
-    entries = np.concatenate([arg.ravel() for arg in args])
-    ends = np.cumsum([arg.size for arg in args])[:-1]
-
-    def effect(numbers: Any) -> Any:
-        parts = [
-            part.reshape(a.shape) for part, a in zip(np.split(numbers, ends), args, strict=True)
-        ]
-        return np.real(applied(atom, parts)).astype(int).ravel()
-
-    if effect(np.ones(len(entries))).max(initial=0) <= 1:  # it only picks
-        return np.append(np.array([fmpq(0)]), entries)[effect(np.arange(1.0, len(entries) + 1))]
-    result = np.full(atom.size, fmpq(0))
-    for j, entry in enumerate(entries):
-        counts = effect(np.eye(1, len(entries), j)[0])
-        for i in np.flatnonzero(counts):
-            result[i] = result[i] + entry * fmpq(int(counts[i]))
-    return result
+def _rationals(constant: Any) -> Any:
+    return np.frompyfunc(_rational, 1, 1)(dense(constant.value))
 
 
 def _rational(number: float) -> fmpq:

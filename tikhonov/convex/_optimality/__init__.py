@@ -1,1 +1,1 @@
-"""The KKT conditions of any convex problem, at the values that it holds."""
+"""How far an answer to any convex problem is from feasible and optimal, and beside what sizes."""

@@ -10,7 +10,7 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov._errors import InputError, SolverError
-from tikhonov.convex._cvxpy import CvxpySolver, assign, leaves
+from tikhonov.convex._cvxpy import CvxpySolver
 from tikhonov.convex._solving._solvers import (
     DEFAULT_SOLVERS,
     NoOptimum,
@@ -19,6 +19,7 @@ from tikhonov.convex._solving._solvers import (
     solver_name,
     spelled,
 )
+from tikhonov.convex._values import Values, detached, values_of
 
 
 class Solver:
@@ -53,14 +54,11 @@ class Solver:
         """For a name, the plain solve at the solver's defaults."""
         return solver if isinstance(solver, Solver) else cls(solver)
 
-    def solve(self, problem: Any) -> str:
-        """Solve a cvxpy problem, which is left holding the answer, and return the status."""
+    def solve(self, problem: Any) -> tuple[str, Values]:
+        """The solver's word and its answer to a cvxpy problem, which is left as it is."""
         if self.is_function:
             raise InputError(f"{self} is a function of an instance, and solves no cvxpy problem.")
-        for leaf in leaves(problem):  # so that nothing stale passes for a part of this answer
-            assign(leaf, None)
-        # cvxpy keeps a solver with its problem by name, and another object may have that name.
-        fresh = cp.Problem(problem.objective, problem.constraints)
+        fresh = detached(problem)
         try:
             self._call(fresh, self.options)
         except (Exception, SystemExit) as error:
@@ -70,9 +68,10 @@ class Solver:
         count_iterations(fresh.solver_stats.num_iters)
         if fresh.status in cp.settings.INF_OR_UNB:
             raise failure(NoOptimum, self, fresh.status)
-        if any(variable.value is None for variable in problem.variables()):
+        values = values_of(fresh)
+        if len(values.variables) < len(fresh.variables()):
             raise failure(SolverError, self, fresh.status)
-        return str(fresh.status)
+        return str(fresh.status), values
 
     def answer(self, instance: Any) -> Any:
         """What a function returns for the instance."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tikhonov.convex._program import ConeProgram, Point
+from tikhonov.convex._sparse import largest_by_row
 from tikhonov.model import Array, Matrix
 
 # The product of two scales must be finite, though a kernel value may be subnormal.
@@ -25,20 +26,25 @@ class Scaled:
     """
 
     def __init__(self, original: ConeProgram, unit: float, rows: Array, columns: Array) -> None:
-        self._original, self._unit = original, float(power_of_two(unit))
+        self._original, self.unit = original, float(power_of_two(unit))
         self._rows, self._columns = power_of_two(rows), power_of_two(columns)
         self.program = dataclasses.replace(
             original,
-            P=rescaled(original.P, self._columns / self._unit, self._columns),
-            q=self._columns * original.q / self._unit,
+            P=rescaled(original.P, self._columns / self.unit, self._columns),
+            q=self._columns * original.q / self.unit,
             A=rescaled(original.A, self._rows, self._columns),
             b=self._rows * original.b,
         )
 
     @classmethod
-    def naturally(cls, original: ConeProgram, unit: float, wall: float = 1.0) -> "Scaled":
-        """From the program alone. A variable's price is scaled down to no less than `wall`."""
-        return cls(original, unit, *natural_scales(original, unit, wall))
+    def naturally(
+        cls, original: ConeProgram, unit: float, wall: float = 1.0, known: Array | None = None
+    ) -> "Scaled":
+        """From the program, and from the sizes of any unknowns that are `known`; zero if not.
+
+        A variable's price is scaled down to no less than `wall`.
+        """
+        return cls(original, unit, *_natural_scales(original, unit, wall, known))
 
     def around(self, point: Point) -> "Scaled":
         """Scaled again, now that `point` shows which unknowns are far larger than 1.
@@ -56,16 +62,18 @@ class Scaled:
         bounds = (np.diff(A.indptr) == 1) & (self.program.b == 0) & (reach > 0)
         rows[bounds] /= reach[bounds]
         rows = _equal_within_cones(self._rows * rows, self.program)
-        return Scaled(self._original, self._unit, rows, self._columns * columns)
+        return Scaled(self._original, self.unit, rows, self._columns * columns)
 
     def mapped(self, point: Point) -> Point:
-        return Point(point.x / self._columns, point.z / self._rows / self._unit)
+        return Point(point.x / self._columns, point.z / self._rows / self.unit)
 
     def map_back(self, point: Point) -> Point:
-        return Point(self._columns * point.x, self._unit * self._rows * point.z)
+        return Point(self._columns * point.x, self.unit * self._rows * point.z)
 
 
-def natural_scales(program: ConeProgram, unit: float, wall: float = 1.0) -> tuple[Array, Array]:
+def _natural_scales(
+    program: ConeProgram, unit: float, wall: float, known: Array | None
+) -> tuple[Array, Array]:
     """Row and column scales, spread through the matrix from the rows that have a right side.
 
     A variable is no larger than what moves a scaled row by 1, or the objective by one unit.
@@ -82,7 +90,11 @@ def natural_scales(program: ConeProgram, unit: float, wall: float = 1.0) -> tupl
     bounds = _passed_on(program, bounds)
 
     # Zero marks a scale that is not known yet.
-    rows, columns = _equal_within_cones(_by_right_sides(program), program), np.zeros(len(bounds))
+    rows, columns = _by_right_sides(program), np.zeros(len(bounds))
+    if known is not None:
+        columns, reach = known.copy(), _largest(A, known)
+        rows = np.where(reach > 0, _inverse(np.maximum(reach, least_size)), rows)
+    rows = _equal_within_cones(rows, program)
     transposed = sparse.csr_array(A.T)
     while not columns.all():
         reach = _largest(transposed, rows)
@@ -157,9 +169,7 @@ def _equal_within_cones(rows: Array, program: ConeProgram) -> Array:
 
 def _largest(A: Matrix, columns: Array) -> Array:
     """Of each row of A, once its columns are scaled."""
-    filled, largest = np.diff(A.indptr) > 0, np.zeros(A.shape[0])
-    largest[filled] = np.maximum.reduceat(A.data * columns[A.indices], A.indptr[:-1][filled])
-    return largest
+    return largest_by_row(A, A.data * columns[A.indices])
 
 
 def rescaled(A: Matrix, rows: Array, columns: Array) -> Matrix:

@@ -7,12 +7,13 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov._errors import SolverError
-from tikhonov.convex._cvxpy import StandardForm, assign, leaves
 from tikhonov.convex._program import ConeProgram, Point
 from tikhonov.convex._solving import _solvers as solvers
 from tikhonov.convex._solving._refinement import Zoomed
 from tikhonov.convex._solving._scaling import Scaled
-from tikhonov.model import UNIT_ROUNDOFF
+from tikhonov.convex._standard_form import StandardForm
+from tikhonov.convex._values import Values
+from tikhonov.model import UNIT_ROUNDOFF, Array
 
 # Relative errors a hundred times below the default rtol: no reason to go on.
 ACCURATE = 1e-8
@@ -39,8 +40,10 @@ WALL = 1e4
 
 
 class Answer(NamedTuple):
-    """How well a point solves its problem. This ranks answers; it judges none."""
+    """A point, and how well it solves its problem. This ranks answers; it judges none."""
 
+    values: Values
+    solver: str
     status: str  # the solver's word
     value: float  # of the objective, as the solver saw it
     size: float  # that the optimum was taken to have, which fixed the units
@@ -60,16 +63,24 @@ class Answer(NamedTuple):
 
 
 class Search:
-    """Iterating gives successive answers. While one is current, the problem's leaves hold it.
+    """Iterating gives successive answers.
 
     `size` is a guess at the optimum's size, which is a sum of about `terms` terms. A `brief`
-    search gives up at the first setback, for a caller that has something else to try.
+    search gives up at the first setback, for a caller that has something else to try. With `units`,
+    the sizes of those unknowns that are known, they and `size` are taken as they are.
     """
 
     def __init__(
-        self, problem: Any, solver: str, size: float = 1.0, terms: int = 1, *, brief: bool = False
+        self,
+        standard: StandardForm,
+        solver: str,
+        size: float = 1.0,
+        terms: int = 1,
+        *,
+        brief: bool = False,
+        units: Array | None = None,
     ) -> None:
-        self.standard = StandardForm(problem)
+        self.standard, self._units = standard, units
         self._solver, self._size, self._terms, self._brief = solver, size, terms, brief
         self._status = "no answer"
         self._objection = ""  # "infeasible" or "unbounded", once the solver has said so
@@ -87,7 +98,7 @@ class Search:
     def _answers(self) -> Iterator[Answer]:
         """Find the optimum's size; refine; and last, try the solver's other settings."""
         has_cones = not self.standard.program.is_quadratic_program
-        last = yield from self._rescale()
+        last = yield from self._rescale() if self._units is None else self._recentre()
         if last is not None:
             last = yield from self._rebalance(*last, solvers.TIGHT)
             if not has_cones:
@@ -127,6 +138,21 @@ class Search:
             self._size = max(found, self._size * RESOLUTION)
         return last
 
+    def _recentre(self) -> Generator[Answer, None, tuple[Scaled, Point] | None]:
+        """In known units, an unknown that comes out huge holds a constant, as in t ≥ x + 1e9."""
+        last = None
+        for attempt in range(MAX_REBALANCINGS + 1):
+            scaled = self._scaled(solvers.TIGHT)
+            if (point := self._solve(scaled.program, solvers.TIGHT)) is None:
+                return None
+            last = scaled, point
+            yield self._read(scaled, point)
+            is_huge = (np.abs(point.x) > LOPSIDED * self._terms) & (self._units == 0)
+            if not is_huge.any() or attempt == MAX_REBALANCINGS:
+                break
+            self.standard = self.standard.centred(np.where(is_huge, scaled.map_back(point).x, 0))
+        return last
+
     def _rebalance(
         self, scaled: Scaled, point: Point, style: solvers.Style
     ) -> Generator[Answer, None, tuple[Scaled, Point]]:
@@ -162,7 +188,8 @@ class Search:
 
     def _scaled(self, style: solvers.Style) -> Scaled:
         unit = self._size if style.whole_unit else self._size / self._terms
-        return Scaled.naturally(self.standard.program, unit, WALL if style.interior else 1.0)
+        wall = WALL if style.interior else 1.0
+        return Scaled.naturally(self.standard.program, unit, wall, self._units)
 
     def _solve(self, program: ConeProgram, style: solvers.Style) -> Point | None:
         self._status, point = self._call(program, style)
@@ -174,7 +201,7 @@ class Search:
         return solvers.solve(program, self._solver, style._replace(is_brief=self._brief))
 
     def _read(self, scaled: Scaled, point: Point) -> Answer:
-        value = self.standard.map_back(scaled.map_back(point))
+        value, values = self.standard.map_back(scaled.map_back(point))
         error, curvature = scaled.program.error(point), scaled.program.curvature
         if self._solver != "CLARABEL":  # the only one that is given the cones' own rows
             cones = scaled.program.cones
@@ -183,29 +210,33 @@ class Search:
         weight = max(1, np.abs(np.concatenate(point)).sum() / self._terms)
         doubt = max(error, UNIT_ROUNDOFF) * weight * self._size
         doubt += self._size * min(scaled.program.unseen(point), 1)
-        return Answer(self._status, value, self._size, error, doubt, curvature)
+        if self._units is not None:  # sizes that can be trusted allow a sharper figure
+            doubt = scaled.unit * scaled.program.gap(point)
+        return Answer(
+            values, self._solver, self._status, value, self._size, error, doubt, curvature
+        )
 
 
 def best_answer(
     problem: Any, size: float = 1.0, *, enough: float = 0.0, rtol: float = ACCURATE
 ) -> Answer:
-    """From the default solvers in turn. The problem's leaves are left holding it.
+    """From the default solvers in turn.
 
     It stops once the value is in doubt by no more than `rtol` of itself, or than `enough`. No
     answer to an optimum of zero meets the first, and the best is then the one that looked closest.
     """
     terms = sum(variable.size for variable in problem.variables())
-    best: tuple[tuple[bool, float], Answer, list[Any]] | None = None
-    failures = []
+    best: tuple[tuple[bool, float], Answer] | None = None
+    standard, failures = StandardForm(problem), []
     for solver in (*solvers.DEFAULT_SOLVERS, "SCS"):
         try:
-            for answer in Search(problem, solver, size, terms):
+            for answer in Search(standard, solver, size, terms):
                 is_sound = answer.error <= SOUND
                 if is_sound and answer.doubt <= max(enough, rtol * abs(answer.value)):
                     return answer
                 rank = not is_sound, answer.doubt if is_sound else answer.error
                 if best is None or rank < best[0]:
-                    best = rank, answer, [leaf.value for leaf in leaves(problem)]
+                    best = rank, answer
         except SolverError as failure:
             failures.append(failure)
         is_sound = best is not None and best[1].doubt <= SOUND * best[1].size
@@ -213,6 +244,4 @@ def best_answer(
             break
     if best is None:
         raise next((f for f in failures if isinstance(f, solvers.NoOptimum)), failures[0])
-    for leaf, value in zip(leaves(problem), best[2], strict=True):
-        assign(leaf, value)
     return best[1]

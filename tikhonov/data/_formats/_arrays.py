@@ -90,17 +90,42 @@ def read_parquet(content: bytes, request: Request) -> Dataset:
         check_size(size, len(content), request)
         table = file.read(use_threads=False)
         table.validate(full=True)
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-        return _from_arrow(table.drop_columns([n for n in index if isinstance(n, str)]), request)
+        pandas = table.schema.pandas_metadata or {}
+        table = table.drop_columns(
+            [n for n in pandas.get("index_columns", []) if isinstance(n, str)]
+        )
+        # Parquet gives back only categories of text. Of others, pandas' notes say that they were.
+        kinds = {
+            column.get("field_name"): column["pandas_type"] for column in pandas.get("columns", [])
+        }
+        columns = [
+            _as_categories(column) if kinds.get(name) == "categorical" else column
+            for name, column in zip(table.column_names, table.columns, strict=True)
+        ]
+        return _from_arrow(pa.table(columns, names=table.column_names), request)
 
 
 def read_frame(frame: Any, request: Request) -> Dataset:
-    typed = (
-        s if s.dtype.kind in "biuf" or s.dtype == "category" else s.astype("string")
-        for _, s in frame.items()
-    )
-    columns = [pa.array(series, from_pandas=True) for series in typed]
+    request.check_table(*frame.shape)
+    columns = [pa.array(_for_arrow(series), from_pandas=True) for _, series in frame.items()]
     return _from_arrow(pa.table(columns, names=list(map(str, frame.columns))), request)
+
+
+def _for_arrow(series: Any) -> Any:
+    """Dense, and in this machine's byte order; and as text, unless it is numbers or categories."""
+    if hasattr(series, "sparse"):
+        series = series.sparse.to_dense()
+    if isinstance(series.dtype, np.dtype):
+        series = series.astype(series.dtype.newbyteorder("="))
+    is_typed = series.dtype.kind in "biuf" or series.dtype == "category"
+    return series if is_typed else series.astype("string")
+
+
+def _as_categories(column: pa.ChunkedArray) -> Any:
+    if pa.types.is_dictionary(column.type):
+        return column
+    values = pc.unique(column).drop_null().sort()
+    return pa.DictionaryArray.from_arrays(pc.index_in(column, values).combine_chunks(), values)
 
 
 def from_arrays(request: Request, X: Any, y: Any = None, names: Collection[str] = ()) -> Dataset:

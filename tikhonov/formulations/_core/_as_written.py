@@ -8,7 +8,7 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov._errors import InputError
-from tikhonov.convex import Solver, StandardForm, assign, leaves
+from tikhonov.convex import Solver, StandardForm, Values, assign, hold, values_of
 from tikhonov.formulations._core._attempts import Attempt
 from tikhonov.formulations._core._coordinates import Coordinates
 from tikhonov.formulations._core._readout import read_solution
@@ -28,7 +28,9 @@ class AsWritten(Coordinates):
 def solve_as_written(statement: Statement, solver: Solver) -> Solution:
     if solver.is_function:
         return _from_function(statement, solver)
-    status = solver.solve(statement.problem)
+    hold(statement.problem, Values({}, {}))  # if it fails, nothing stale passes for its answer
+    status, values = solver.solve(statement.problem)
+    hold(statement.problem, values)
     with np.errstate(all="ignore"):  # a poor answer may lie outside the objective's domain
         return read_solution(AsWritten(statement), str(solver), status)
 
@@ -36,9 +38,8 @@ def solve_as_written(statement: Statement, solver: Solver) -> Solution:
 def only_attempt(statement: Statement, solver: Solver) -> Attempt:
     """Nothing is known of how well it solves the problem, so a miss is never the problem's."""
     solution, problem = solve_as_written(statement, solver), statement.problem
-    values = [(leaf, leaf.value) for leaf in leaves(problem)]
     program = StandardForm(problem).program.fingerprint
-    return Attempt(solution, AsWritten.name, program, values, *[np.inf] * 4)
+    return Attempt(solution, AsWritten.name, program, values_of(problem), *[np.inf] * 4)
 
 
 def numbers_of(answer: Any) -> dict[str, Any]:
@@ -56,8 +57,7 @@ def _from_function(statement: Statement, solver: Solver) -> Solution:
     if not statement.is_as_built:
         raise InputError(f"{solver} solves an instance's own problem, and this is another.")
     given = numbers_of(solver.answer(statement.instance))
-    for leaf in leaves(statement.problem):
-        assign(leaf, None)
+    hold(statement.problem, Values({}, {}))
     for name in NUMBERS:
         role = getattr(statement.roles, name)
         if isinstance(role, cp.Variable) and given.get(name) is not None:

@@ -1,12 +1,12 @@
 """Successive answers of one solver to one formulation, and which of them is good enough."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tikhonov._errors import SolverError
-from tikhonov.convex import ACCURATE, EXHAUSTED, Answer, Search, assign, leaves
+from tikhonov.convex import ACCURATE, EXHAUSTED, Answer, Search, StandardForm, Values, values_of
 from tikhonov.formulations._core._coordinates import Coordinates
 from tikhonov.formulations._core._readout import read_solution
 from tikhonov.model import UNIT_ROUNDOFF, Enclosure, Function, Solution, Terms
@@ -21,16 +21,11 @@ class Attempt(NamedTuple):
     solution: Solution
     variables: str  # in which it was solved
     program: tuple[int, ...]  # the fingerprint of what the solver was given
-    values: list[tuple[Any, Any]]  # of the problem's variables and multipliers
+    values: Values  # of the problem's variables and multipliers
     doubt: float  # in the value, relatively, by the residuals of the problem's own KKT conditions
     residual: float
     value_error: float  # between the problem's own objective and the solver's
     f_error: float  # where the loss dwarfs ‖f‖², a small residual leaves f this much room
-
-    def restore(self) -> None:
-        """Make the formulation hold this answer again."""
-        for leaf, value in self.values:
-            assign(leaf, value)
 
     @property
     def is_accurate(self) -> bool:
@@ -56,17 +51,16 @@ def attempts(coordinates: Coordinates, solver: str, size: float = 0.0) -> Iterat
     statement = coordinates.statement
     terms = Terms.of(statement.instance)
     size = (size or abs(terms.objective(terms.offset, 0.0)) or 1.0) / statement.to_C_form
-    search = Search(
-        coordinates.problem, solver, size, statement.instance.n, brief=coordinates.has_fallback
-    )
+    standard = StandardForm(coordinates.problem)
+    search = Search(standard, solver, size, statement.instance.n, brief=coordinates.has_fallback)
     try:
         for answer in search:
             with np.errstate(all="ignore"):  # a poor answer may lie outside the objective's domain
-                coordinates.map_back()
+                coordinates.hold(answer.values)
                 solution = read_solution(coordinates, solver, answer.status)
                 errors = _errors(coordinates, answer, solution)
-            values = [(leaf, leaf.value) for leaf in leaves(statement.problem)]
-            program = search.standard.program.fingerprint
+            values = values_of(statement.problem)
+            program = standard.program.fingerprint
             doubt = answer.doubt / abs(answer.value) if answer.value else np.inf
             yield Attempt(solution, coordinates.name, program, values, doubt, *errors)
             if coordinates.has_fallback and errors[1] * UNIT_ROUNDOFF > ACCURATE * answer.error:

@@ -12,7 +12,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from tikhonov.convex import Substitution, assign, nodes
+from tikhonov.convex import Values, assign, hold, nodes, substituted
 from tikhonov.formulations._core._pieces import multiplier
 from tikhonov.formulations._core._statement import Statement
 from tikhonov.model import Array, Instance, product
@@ -41,12 +41,14 @@ class Coordinates:
             self._price = multiplier(ties[0])
         if roles.values is not None:
             pairs = [*pairs, (roles.values, values)]
-        self._substitution = Substitution(self.statement.problem, pairs, ties)
-        self.problem = self._substitution.problem
+        original = self.statement.problem
+        constraints = [substituted(constraint, pairs) for constraint in original.constraints]
+        self.problem = cp.Problem(substituted(original.objective, pairs), [*constraints, *ties])
 
-    def map_back(self) -> None:
-        """Give the formulation's variables and constraints the values that `problem` has."""
-        self._substitution.map_back()
+    def hold(self, values: Values) -> None:
+        """Give the formulation's variables and constraints an answer to `problem`."""
+        hold(self.statement.problem, values)
+        hold(self.problem, values)
 
     def dual_coefficients(self) -> Array | None:
         """The c of f_α, from this solve's own multipliers."""
@@ -91,8 +93,8 @@ class Orthonormal(Coordinates):
         if self.is_tied and roles.w is None:
             self._change(values, pairs, [z == sparse.csr_array(self._R.T) @ self._f])
 
-    def map_back(self) -> None:
-        super().map_back()
+    def hold(self, values: Values) -> None:
+        super().hold(values)
         roles, V, z = self.statement.roles, self.statement.instance.features.span.V, self.z.value
         if roles.w is not None:
             assign(roles.w, z if V is None else V @ z)

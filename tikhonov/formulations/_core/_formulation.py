@@ -8,7 +8,7 @@ from typing import Any, Self
 import cvxpy as cp
 
 from tikhonov._errors import InputError, SolverError
-from tikhonov.convex import DEFAULT_SOLVERS, NoOptimum, Solver, leaves, record, solvers_named
+from tikhonov.convex import DEFAULT_SOLVERS, NoOptimum, Solver, hold, leaves, record, solvers_named
 from tikhonov.formulations._core._as_written import solve_as_written
 from tikhonov.formulations._core._attempts import Attempt, attempts
 from tikhonov.formulations._core._coordinates import Coordinates, coordinates
@@ -206,7 +206,7 @@ class Formulation:
         objections = [failure for failure in failures if isinstance(failure, NoOptimum)]
         if best is None or (objections and not best.is_acceptable):
             raise (objections or failures)[0]
-        best.restore()
+        hold(self.problem, best.values)
         return best
 
     def _knows_f(self) -> bool:

@@ -235,8 +235,10 @@ def _liblinear(
 ) -> tuple[Fit, Data]:
     (features,), (bias,) = file.numbers("nr_feature", whole=True), file.numbers("bias")
     dual = file.kind.endswith("DUAL")
-    if given.free_intercept and (dual or bias != 1 or fit.variant):
-        raise InputError("LIBLINEAR's intercept is free (-R) only with -B 1 and -s 0, 2 or 11.")
+    if given.free_intercept and (dual or bias != 1 or fit.variant == "crammer_singer"):
+        raise InputError(
+            "LIBLINEAR's intercept is free (-R) only with -B 1 and -s 0, 2, 5, 6 or 11."
+        )
     problems = 1 if fit.classes is None or len(fit.classes) == 2 else len(fit.classes)
     problems = len(fit.classes) if fit.variant == "crammer_singer" else problems
     table, columns = file.table(features + (bias >= 0), problems), data.X.shape[1]

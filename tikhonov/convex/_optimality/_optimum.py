@@ -1,0 +1,123 @@
+"""Where the optimum lies, by solves of our own whose residuals are measured again.
+
+They set no tolerance. If they fail, the bracket is wide, and nothing is decided by it.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tikhonov._errors import SolverError
+from tikhonov.convex._lagrangian import minimised
+from tikhonov.convex._optimality._affine_form import ROUNDING, Evaluation
+from tikhonov.convex._optimality._doubts import descent_ray
+from tikhonov.convex._optimality._feasibility import SENSITIVITY, infeasibility
+from tikhonov.convex._optimality._own_solves import OwnProblem
+from tikhonov.convex._optimality._requirements import Stack
+from tikhonov.convex._optimality._sizes import Sizes, Terms
+from tikhonov.convex._solving._search import SOUND, Answer
+from tikhonov.convex._solving._solvers import DEFAULT_SOLVERS
+from tikhonov.model import RESIDUE, Array, Enclosure
+
+# A witness misses no row by more than this share of its terms. Only a quadratic program can be
+# refined until its residuals are rounding.
+CONE_RESIDUAL = 1e-9
+
+# With no optimum in sight, a better point is sought within this many sizes of the answer.
+NEARBY = 10.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Of the least value of the stack's objective."""
+
+    bounds: tuple[tuple[float, float], ...] = ()  # from each answer of ours
+    best: tuple[Array, Answer] | None = None  # the one that is least in doubt
+    witness: Array | None = None  # the best feasible point
+    attained: float = math.inf  # what its value is at most
+    ray: Array | None = None  # along which the objective falls without end
+    is_thorough: bool = False  # the residuals are too small to hide a slope
+
+    @property
+    def optimum(self) -> Enclosure:
+        """A lower bound that another answer undercuts is dropped."""
+        upper = min((self.attained, *(upper for _, upper in self.bounds)))
+        lowers = [lower for lower, _ in self.bounds if lower <= upper and self.ray is None]
+        return Enclosure(max(lowers, default=-math.inf), upper)
+
+
+class OptimumSearch:
+    """Iterating gives ever better estimates. It starts in the units of the answer that is judged.
+
+    `guesses` are sizes from that answer. The last rests on the fewest of its digits.
+    """
+
+    def __init__(self, stack: Stack, at: Evaluation, guesses: list[Sizes], step: float) -> None:
+        self._stack, self._at, self._guesses, self._step = stack, at, guesses, step
+        self._objective = minimised(stack.problem) - stack.constant
+        self._constraints = [each.constraint for each in stack.requirements if not each.is_domain]
+        self._own = OwnProblem(stack, self._objective, self._constraints)
+        self._found = Estimate()
+
+    def __iter__(self) -> Iterator[Estimate]:
+        for sizes in self._guesses:
+            yield from self._solve(self._own, sizes)
+        if self._found.best is not None:
+            there = Evaluation(self._stack.form, self._found.best[0])
+            terms = Terms(self._stack, there, self._step)
+            yield from self._solve(self._own, terms.sizes(objective_sets_size=True))
+        if not self._found.bounds:
+            with suppress(SolverError, ValueError):
+                units = self._own.in_columns(sizes.unknowns)
+                ray = descent_ray(self._own.standard, sizes.reach[0] or 1.0, units)
+                if ray is not None:
+                    self._found = replace(self._found, ray=self._own.unknowns_of(ray))
+        for solver in (*DEFAULT_SOLVERS, "SCS") if self._found.ray is None else ():
+            yield from self._solve(self._own, sizes, in_its_own_units=solver)
+            if self._found.bounds:
+                break
+        x, radius = self._at.x, NEARBY * sizes.unknowns
+        box = x - radius, x + radius
+        yield from self._solve(
+            OwnProblem(self._stack, self._objective, self._constraints, box=box), sizes
+        )
+        yield self._found
+
+    def _solve(
+        self, own: OwnProblem, sizes: Sizes, in_its_own_units: str = ""
+    ) -> Iterator[Estimate]:
+        """In the units of `sizes`; or by the solver that is named, in those of the data."""
+        size = float(sizes.reach[0]) or 1.0
+        if in_its_own_units:
+            answers = own.answers(size, solver=in_its_own_units)
+        else:
+            answers = own.answers(size, sizes.unknowns)
+        for x, answer in answers:
+            self._found = self._with(x, answer, sizes, is_whole=own is self._own)
+            yield self._found
+
+    def _with(self, x: Array, answer: Answer, sizes: Sizes, *, is_whole: bool) -> Estimate:
+        """An answer to the whole problem bounds the optimum on both sides, and any other above."""
+        stack, found, at = self._stack, self._found, Evaluation(self._stack.form, x)
+        value = at.of(stack.objective)[0]
+        variation = at.variation(np.maximum(np.abs(x), sizes.unknowns), self._step)
+        reach = np.maximum(stack.rows.magnitudes @ variation, sizes.rows)
+        miss, worth = infeasibility(stack, at, reach, answer.values.multipliers)
+        most = float(value.upper + SENSITIVITY * (worth + miss * reach[0]))
+
+        is_sound = max(answer.error, miss) <= SOUND and math.isfinite(most + value.lower)
+        is_quadratic = is_sound and self._own.standard.program.is_quadratic_program
+        residual = RESIDUE if is_quadratic else CONE_RESIDUAL
+        if is_whole and is_sound:
+            # The solver's value is of cvxpy's standard form, and ours of the problem as written.
+            bounds = *found.bounds, (min(value.lower, answer.value) - answer.doubt, most)
+            is_thorough = found.is_thorough or answer.error <= 16 * residual
+            found = replace(found, bounds=bounds, is_thorough=is_thorough)
+            if found.best is None or answer.doubt < found.best[1].doubt:
+                found = replace(found, best=(x, answer))
+        if miss <= (residual if is_sound else 2 * ROUNDING) and most < found.attained:
+            found = replace(found, witness=x, attained=most)
+        return found

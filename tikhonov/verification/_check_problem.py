@@ -1,0 +1,208 @@
+"""`check_problem`: is this an answer to that convex problem?"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from tikhonov import convex
+from tikhonov._errors import InputError
+from tikhonov.convex import Appraisal, Names, Residual, Values
+from tikhonov.model import Enclosure, number
+from tikhonov.report import Check, Report, Status, wording
+from tikhonov.verification._any_problem import named_problem
+from tikhonov.verification._conventions import multiplier_diagnosis
+from tikhonov.verification._judge import all_pass, check_rtol, judge, judge_by_both
+
+NO_MULTIPLIERS = "There are no multipliers, so the variables alone were judged."
+ZERO_OPTIMUM = "The optimum is zero but for a constant, so the objective may miss it by {:.2g}."
+ASSUMED = "Nothing in the problem gives a size to {}, so it was measured against 1."
+NO_BRACKET = (
+    "Our own solves could not place the optimum closely enough to tell, which says nothing against "
+    "the answer. Give multipliers if you have them, rescale the problem, or raise rtol."
+)
+BELOW = (
+    "The objective is {} better than the optimum that we found, though each row holds within its "
+    "tolerance. So the optimum is very sensitive to those rows. Lower rtol."
+)
+
+
+def check_problem(
+    problem: Any,
+    rtol: float = 1e-6,
+    *,
+    atol: float | None = None,
+    names: Mapping[str, Any] | None = None,
+) -> Report:
+    """Judge the values that a convex problem holds, and its multipliers if it has any.
+
+    An answer is verified if every row holds and the objective is the optimum, both within
+    ``atol + rtol × size`` and within rtol of the terms that make them. It is refuted by a missed
+    row, a better feasible point or a ray that is beyond both.
+
+    Parameters
+    ----------
+    problem : cvxpy.Problem or Formulation
+        Its variables hold the answer, from a solver or set by hand. They are left as they are.
+    rtol : float
+        The relative accuracy that is asked for.
+    atol : float, optional
+        A miss that never matters, in the problem's own units. If none is given, rtol stands in for
+        it in the first test, except beside an optimum that is known not to be zero.
+    names : dict, optional
+        Names for constraints and variables. Otherwise a constraint has its key in a Formulation,
+        its label or its number.
+
+    Returns
+    -------
+    Report
+        ``details`` has the ``objective``, bounds on the ``optimum``, the ``distance`` between them,
+        and the ``witness`` of a refutation.
+
+    Examples
+    --------
+    >>> x = cp.Variable(2, value=[1, 1])
+    >>> print(check_problem(cp.Problem(cp.Minimize(cp.sum_squares(x)), [cp.sum(x) == 2])).verdict)
+    verified
+    """
+    rtol, (written, named) = check_rtol(rtol), named_problem(problem, names)
+    if atol is not None and (atol := number(atol, "atol")) < 0:
+        raise InputError(f"atol must not be negative, as {atol:g} is.")
+    tested = convex.convex_form(written, named)
+    values = _given_values(written, named)
+    appraisal = Appraisal(tested, named, values, rtol, atol)
+    rows, optimality, prices = answer_checks(appraisal, values)
+
+    diagnosis = None
+    if all_pass([*rows, optimality]) and any(check.status == Status.FAIL for check in prices):
+        diagnosis = multiplier_diagnosis(appraisal, values)
+    notes = [NO_MULTIPLIERS] if written.constraints and not values.multipliers else []
+    if appraisal.may_be_zero and optimality.status == Status.PASS:
+        notes.append(ZERO_OPTIMUM.format(optimality.tolerance))
+    if assumed := _assumed(appraisal):
+        notes.append(ASSUMED.format(assumed))
+    checks = (*rows, optimality, *prices)
+    details = _figures(appraisal, all_pass(rows)) | {
+        "witness": _witness(appraisal, rows, optimality),
+        "diagnosis": diagnosis,
+    }
+    return Report(checks, "check_problem", rtol=rtol, notes=tuple(notes), details=details)
+
+
+def answer_checks(appraisal: Appraisal, values: Values) -> tuple[list[Check], Check, list[Check]]:
+    """The checks of the rows, of the objective and of the multipliers."""
+    rows = list(map(judge_by_both, appraisal.feasibility()))
+    residuals = appraisal.multipliers(values.multipliers) if values.multipliers else []
+    prices = list(map(judge_by_both, residuals))
+    residual = appraisal.optimality()
+    if prices and all_pass(prices) and appraisal.is_placed_poorly:
+        # The multipliers bound the optimum where our own solves could not.
+        gap = next(each.value for each in residuals if each.name == "duality gap")
+        residual = residual._replace(value=Enclosure(residual.value.lower, gap.upper))
+    return rows, _optimality(appraisal, residual, all_pass(rows)), prices
+
+
+def _optimality(appraisal: Appraisal, residual: Residual, is_feasible: bool) -> Check:
+    """Only a feasible point refutes an objective that is too high; only a row, one too low."""
+    check, estimate = judge_by_both(residual), appraisal.estimate
+    tolerances = residual.plain, residual.scale_free
+    gain = appraisal.value.lower - estimate.attained
+    if gain > max(tolerances):
+        detail = f"A feasible point is better by {wording.short(gain, 2)}."
+        if estimate.ray is not None:
+            detail = "The problem is unbounded: along a ray, the objective improves without end."
+        return replace(judge(check.name, check.formula, gain, max(tolerances)), detail=detail)
+    if check.status == Status.PASS:
+        return check
+    if -appraisal.excess.upper > min(tolerances):
+        below = wording.short(-appraisal.excess.upper, 2)
+        if is_feasible:
+            return replace(check, status=Status.INCONCLUSIVE, detail=BELOW.format(below))
+        return replace(check, detail=f"It is {below} better than any feasible point.")
+    if check.status == Status.FAIL or residual.value.lower <= min(tolerances):
+        return replace(check, status=Status.INCONCLUSIVE, detail=NO_BRACKET)
+    return check
+
+
+def _given_values(problem: cp.Problem, names: Names) -> Values:
+    values = convex.values_of(problem)
+    for variable in problem.variables():
+        if variable.id not in values.variables:
+            cause = "Solve the problem first, or set its value"
+            if problem.status is not None:
+                cause = f"The solver's word was {problem.status!r}"
+            raise InputError(f"{names[variable]} has no value. {cause}.")
+        _require_numbers(names[variable], [values.variables[variable.id]], [variable])
+    for constraint in (c for c in problem.constraints if c.id in values.multipliers):
+        what = f"the multiplier of {names[constraint]}"
+        _require_numbers(what, values.multipliers[constraint.id], convex.parts_of(constraint))
+    return values
+
+
+def _require_numbers(what: str, values: list[Any], parts: list[Any]) -> None:
+    for value, part in zip(values, parts, strict=True):
+        if value.size != part.size:
+            raise InputError(f"{what} has {value.size} numbers, not {part.size}.")
+        if not np.isfinite(value).all():
+            raise InputError(f"{what} is not finite.")
+
+
+def _assumed(appraisal: Appraisal) -> str:
+    stack, is_assumed = appraisal.stack, appraisal.sizes.is_assumed
+    parts = stack.form.by_variable(1.0 * (is_assumed & (appraisal.sizes.unknowns == 1)))
+    found = [stack.names[v] for v in stack.problem.variables() if parts[v.id].any()]
+    return convex.shortened(", ".join(found))
+
+
+def _figures(appraisal: Appraisal, is_feasible: bool) -> dict[str, Any]:
+    """In the problem's own sense and units. What is not finite is None."""
+    stack, excess = appraisal.stack, appraisal.excess
+    sign = 1 if isinstance(stack.problem.objective, cp.Minimize) else -1
+    optimum = appraisal.estimate.optimum
+    ends = sorted(sign * (end + stack.constant) for end in (optimum.lower, optimum.upper))
+    worse, better = ("above", "below")[::sign]
+    figure = None
+    if appraisal.estimate.ray is not None:
+        figure = "the problem is unbounded" if is_feasible else None
+    elif math.isfinite(excess.radius) and stack.objective.M.nnz:
+        figure = f"the objective is within {wording.short(abs(excess).upper, 2)} of the optimum"
+        if abs(excess).lower > 2 * excess.radius:
+            side = worse if excess.middle > 0 else better
+            figure = f"the objective is {wording.short(abs(excess.middle), 2)} {side} the optimum"
+    elif excess.lower > 0:
+        figure = f"the objective is at least {wording.short(excess.lower, 2)} {worse} the optimum"
+    return {
+        "objective": _finite(sign * (appraisal.value.middle + stack.constant)),
+        "optimum": list(map(_finite, ends)),
+        "distance": [_finite(excess.lower), _finite(excess.upper)],
+        "figure": figure,
+    }
+
+
+def _witness(appraisal: Appraisal, rows: list[Check], optimality: Check) -> dict[str, Any] | None:
+    stack, estimate = appraisal.stack, appraisal.estimate
+
+    def by_name(unknowns: Any) -> dict[str, Any]:
+        values, variables = stack.form.by_variable(unknowns), stack.problem.variables()
+        keys = stack.names.distinct(variables)
+        return {key: values[v.id].tolist() for key, v in zip(keys, variables, strict=True)}
+
+    missed = [check for check in rows if check.status == Status.FAIL]
+    if optimality.status == Status.FAIL and appraisal.excess.lower <= 0:
+        missed = missed or [check for check in rows if check.status != Status.PASS]
+    if missed:
+        row = missed[0].rows[0] if missed[0].rows else None
+        return {"kind": "row", "check": missed[0].name, "row": row, "miss": missed[0].value}
+    if optimality.status != Status.FAIL:
+        return None
+    witness = {"kind": "point", "point": by_name(estimate.witness)}
+    return (
+        witness if estimate.ray is None else witness | {"kind": "ray", "ray": by_name(estimate.ray)}
+    )
+
+
+def _finite(value: Any) -> float | None:
+    return float(value) if math.isfinite(value) else None
