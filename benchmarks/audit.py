@@ -214,8 +214,8 @@ def true_distance(model, X, y, weights):
         size = np.ptp(shape, axis=0).max() / 2 if free else np.abs(shape).max()
         if size < unit and not isinstance(model, NuSVC | OneClassSVM):
             gain = cp.Problem(cp.Minimize(objective), [w == 0]).solve("CLARABEL") - scale
-            if gain > 1e-7 * scale:  # or else the oracle cannot tell f* from zero
-                scale, apart = min(scale, gain), apart * unit / size
+            if 1e-7 * scale < gain < 0.1 * scale:  # with less, the oracle cannot tell f* from 0
+                scale, apart = gain, apart * unit / size
         distances.append(min(lost / scale, apart))
     return max(distances)
 

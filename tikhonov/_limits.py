@@ -65,5 +65,5 @@ MAX_RECHECK_WORK = 150_000_000
 MAX_EXACT_UNKNOWNS = 1_000
 MAX_EXACT_ROWS = 3_000
 
-# `check_problem` solves the problem twice. Its data may have this many numbers.
+# `check_problem` solves the problem a few times. Its data may have this many numbers.
 MAX_PROBLEM_ENTRIES = 60_000_000

@@ -24,6 +24,10 @@ NO_BRACKET = (
     "Our own solves could not place the optimum closely enough to tell, which says nothing against "
     "the answer. Give multipliers if you have them, rescale the problem, or raise rtol."
 )
+NO_INFIMUM = (
+    "Our own solves could not minimise the Lagrangian, which says nothing against the multipliers. "
+    "Rescale the problem, or raise rtol."
+)
 BELOW = (
     "The objective is {} better than the optimum that we found, though each row holds within its "
     "tolerance. So the optimum is very sensitive to those rows. Lower rtol."
@@ -96,7 +100,12 @@ def answer_checks(appraisal: Appraisal, values: Values) -> tuple[list[Check], Ch
     """The checks of the rows, of the objective and of the multipliers."""
     rows = list(map(judge_by_both, appraisal.feasibility()))
     residuals = appraisal.multipliers(values.multipliers) if values.multipliers else []
-    prices = list(map(judge_by_both, residuals))
+    prices = [
+        replace(check, detail=NO_INFIMUM)
+        if check.value == math.inf and check.status != Status.FAIL
+        else check
+        for check in map(judge_by_both, residuals)
+    ]
     residual = appraisal.optimality()
     if prices and all_pass(prices) and appraisal.is_placed_poorly:
         # The multipliers bound the optimum where our own solves could not.

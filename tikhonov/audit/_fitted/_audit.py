@@ -39,7 +39,7 @@ def audit(
 
     It is verified if its objective is within 1% of the optimum, or its decision values are within
     1% of the margin (or the targets' spread) of the optimal ones, and no fact refutes it. If
-    the optimal f is smaller than the margin, its gain over f = 0 and its own size take their
+    the optimal f is small, its gain over f = 0 and its own size take their
     places. With `rtol`, its objective must instead be within that relative distance, however its
     solver ended.
 

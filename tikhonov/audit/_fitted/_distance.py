@@ -14,12 +14,15 @@ from tikhonov.verification import Check, Status, judge, optimal_intercepts
 # A model is verified within this distance, unless rtol asks for another.
 NEAR = 0.01
 
+# f* is small if it stays inside the margin, and gains less than this share of P* over f = 0.
+SMALL_GAIN = 0.1
+
 OBJECTIVE, VALUES = "distance from the optimum", "decision values"
 OF_THE_GAIN, OWN_SIZE = "(P − P*)/(P(0) − P*)", "the size of f*"
 
 
 class Smallness(NamedTuple):
-    """Of an f* that stays inside the margin, beside which nearly any small f would be near."""
+    """Of a small f*, to which nearly any small f is near in the usual units."""
 
     size: float  # of its values, as a share of the margin
     gain: Enclosure  # P(0) − P*
@@ -31,7 +34,9 @@ def smallness(claim: Claim, optimum: Optimum) -> Smallness | None:
     size = np.ptp(values, axis=0).max() / 2 if claim.instance.intercept else np.abs(values).max()
     if size >= claim.unit or not claim.has_fixed_unit:
         return None
-    gain = claim.objective_at_zero - Enclosure(float(optimum.lower), float(optimum.upper)).rounded()
+    gain = claim.objective_at_zero - _enclosed(optimum)
+    if gain.lower >= SMALL_GAIN * optimum.upper:
+        return None
     doubt = optimum.radius * math.sqrt(np.abs(claim.instance.diagonal).max())
     is_nonzero = size > 0 and (gain.lower > 0 or doubt < NEAR * size)
     return Smallness(float(size / claim.unit), gain, bool(is_nonzero))
@@ -45,12 +50,11 @@ def nearness(claim: Claim, optimum: Optimum, rtol: float | None) -> list[Check]:
     share, unit = 1.0, claim.unit_name
     if (small := smallness(claim, optimum)) and small.is_nonzero:
         share, unit = small.size, OWN_SIZE
-        if small.gain.lower < optimum.lower:
-            lost = (claim.objective - Enclosure(float(optimum.lower), float(optimum.upper))).pos()
-            most = lost.upper / small.gain.lower if small.gain.lower > 0 else math.inf
-            objective = judge(
-                OBJECTIVE, OF_THE_GAIN, Enclosure(lost.lower / small.gain.upper, most), NEAR
-            )
+        lost = (claim.objective - _enclosed(optimum)).pos()
+        most = lost.upper / small.gain.lower if small.gain.lower > 0 else math.inf
+        objective = judge(
+            OBJECTIVE, OF_THE_GAIN, Enclosure(lost.lower / small.gain.upper, most), NEAR
+        )
     if objective.status == Status.PASS:
         return [objective]
     is_own = claim.is_instances_problem
@@ -63,6 +67,10 @@ def nearness(claim: Claim, optimum: Optimum, rtol: float | None) -> list[Check]:
     if is_own and values.status != Status.PASS and _loses_too_much(claim, optimum, reach):
         return [objective]
     return [values]
+
+
+def _enclosed(optimum: Optimum) -> Enclosure:
+    return Enclosure(float(optimum.lower), float(optimum.upper)).rounded()
 
 
 def excess(claim: Claim, optimum: Optimum) -> Enclosure:

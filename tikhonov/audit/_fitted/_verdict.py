@@ -64,7 +64,7 @@ def judge_claim(claim: Claim, rtol: float | None, progress: Progress) -> Judged:
 
     near = nearness(claim, optimum, rtol)
     small = None if rtol else smallness(claim, optimum)
-    if near[0].status == Status.INCONCLUSIVE or (small and small.size and not small.is_nonzero):
+    if near[0].status == Status.INCONCLUSIVE or (small and not small.is_nonzero):
         optimum = claim.optimum(digits + MORE_SPARE_DIGITS, progress)
         near = nearness(claim, optimum, rtol)
     excused = near[0].status == Status.PASS if rtol else excess(claim, optimum).upper <= RIGHT

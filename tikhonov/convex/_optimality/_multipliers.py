@@ -8,6 +8,7 @@ each unknown move by its size: over all x, the least rounding in λ would make i
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import cvxpy as cp
@@ -111,7 +112,10 @@ class Multipliers:
             return products.sum()
 
         here, least, most, lowest = value(at), 0.0, np.inf, at.x
-        for x, answer in own.answers(max(self.terms, gap / SOUND), radius):
+        size = max(self.terms, gap / SOUND)
+        for x, answer in chain(
+            own.answers(size, radius), own.answers(size), own.answers(size, radius, "SCS")
+        ):
             there = Evaluation(stack.form, x := np.where(np.isnan(x), at.x, x))
             fall, is_sound = here - value(there), answer.error <= SOUND
             prices = answer.values.multipliers
