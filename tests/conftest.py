@@ -40,7 +40,12 @@ def exact_case(request):
 
 # Between them, these meet every dependency, and all that we use of cvxpy's private interface.
 VERSIONS = (
-    "audit/test_fitted_estimators.py",
+    "duality/",
+    "fitted/test_estimators.py",
+    "proof/test_exact_optimum.py",
+    "verification/test_check_problem.py",
+    "verification/test_every_atom.py",
+    "verification/test_other_peoples_problems.py",
     "cli/test_streams_and_files.py",
     "cli/test_sweep.py::test_a_dask",
     "convex/",

@@ -25,7 +25,10 @@ def test_a_layer_is_imported_only_through_its_init():
 
 
 def test_no_files_import_each_other_in_a_cycle():
-    assert set(TopologicalSorter(IMPORTS).static_order()) == GRAPH.modules  # or CycleError
+    """But for `Report`'s methods that load `render` when they are called."""
+    imports = {module: IMPORTS[module] for module in IMPORTS}
+    imports["tikhonov.report._report"] = imports["tikhonov.report._report"] - {"tikhonov.render"}
+    assert set(TopologicalSorter(imports).static_order()) == GRAPH.modules  # or CycleError
 
 
 def test_the_command_line_starts_without_a_heavy_library():

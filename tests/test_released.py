@@ -1,4 +1,4 @@
-"""What release 0.1 offered is still offered. Additions are free; released.json is never cut."""
+"""What the manual of a release showed is still offered. Additions are free."""
 
 import inspect
 import json

@@ -3,7 +3,11 @@ class InputError(ValueError):
 
 
 class SolverError(RuntimeError):
-    """A solver gave no answer."""
+    """A solver gave no answer. `status` is its word, such as "infeasible", if it had one."""
+
+    def __init__(self, message: str, status: str = "") -> None:
+        super().__init__(message)
+        self.status = status
 
 
 def plain(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tikhonov.cli import main
-from tikhonov.verification import Report
+from tikhonov.report import Report
 
 PETALS = ["iris", "--sample", "15", "--drop", "1", "--drop", "2", "--multiclass"]
 PROBLEMS = {

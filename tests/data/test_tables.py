@@ -63,8 +63,6 @@ SILENT = {
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16, big end first": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
-    "UTF-16 with no mark, big end first": CLEAN.encode("utf-16-be"),
     "UTF-32": CLEAN.encode("utf-32"),
 }
 
@@ -364,3 +362,8 @@ def test_bytes_that_windows_leaves_undefined_still_keep_classes_apart(read):
 
 def test_a_point_far_below_decimal_commas_marks_thousands(read):
     assert read("x;y\n" + "1,5;a\n2,5;b\n" * 400 + "1.234;a\n").X[-1, 0] == 1234
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_refused_with_the_cause(refusal, encoding):
+    assert "UTF-16 with no byte-order mark" in refusal(CLEAN.encode(encoding))

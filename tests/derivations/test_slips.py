@@ -1,6 +1,5 @@
 """A slip in the mathematics, in a builder or in a loss makes a check fail."""
 
-import sys
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -100,24 +99,13 @@ def is_verified(classes=2, loss="hinge"):
     return all(tk.verify(kind(X, y, intercept=True, loss=k)).verdict == "verified" for k in losses)
 
 
-def formula_behind(builder):
-    """A public builder checks its input, and calls its namesake in a file of its own."""
-    (formula,) = {
-        vars(module)[builder.__name__]
-        for name, module in sys.modules.items()
-        if name.startswith("tikhonov.formulations.") and name.count(".") == 3
-        if builder.__name__ in vars(module)
-    }
-    return formula
-
-
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("builder", "derived", "options"), TIES, ids=[t[0].__name__ for t in TIES])
 def test_every_slip_in_a_builder_breaks_its_tie(builder, derived, options, slips):
     derived = cache(derived)
     tie(derived, builder, **options)
     caught, missed = [], []
-    for slip in slips(formula_behind(builder)):
+    for slip in slips(builder):
         try:
             tie(derived, builder, **options)
             # The problem is untouched, so the slip must be in what it declares as α or b.

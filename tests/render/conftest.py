@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import tikhonov as tk
-from tikhonov.report import Bracket, Points, Result
-from tikhonov.verification import Check, Report, Status
+from tikhonov.report import Check, Points, PrintedBracket, Report, Result, Status
 
 FORMULATIONS = ("hinge_tikhonov", "slack_primal", "representer_primal", "dual")
 HOSTILE = '<img src=x onerror="document.title=1">$\\bad{$ [red]\x1b[2J 漢'
@@ -42,7 +41,7 @@ def make_report(solvers=("CLARABEL",), labels=("no", "yes"), names=("width", "he
         instance=instance.describe(),
         rtol=1e-6,
         results=tuple(Result(*cell, 1.000000002, 0.2, 8.69, formula="min ½‖f‖²") for cell in cells),
-        bracket=Bracket("0." + "9" * 100, "1." + "0" * 99 + "1", ("K is exact.",)),
+        bracket=PrintedBracket("0." + "9" * 100, "1." + "0" * 99 + "1", ("K is exact.",)),
         points=Points(
             "dual",
             (2, 1, 1, 3, 0.5),

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from tikhonov.verification import Report
+from tikhonov.report import Report
 
 MEASURE = """<!doctype html><pre id="out"></pre>
 <iframe width="360" src="report.html"></iframe><iframe width="1200" src="report.html"></iframe>

@@ -1,4 +1,4 @@
-from tikhonov.verification import Check, Report, Status
+from tikhonov.report import Check, Report, Status
 
 
 def test_the_table_has_a_row_for_each_solution(report):

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 import tikhonov as tk
 from tikhonov.render import print_report
 from tikhonov.render._text import table
-from tikhonov.report import Result
-from tikhonov.verification import Check, Report, Status
+from tikhonov.report import Check, Report, Result, Status
 
 
 @pytest.fixture

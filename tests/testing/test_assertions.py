@@ -3,13 +3,8 @@ import math
 import pytest
 
 import tikhonov as tk
-from tikhonov.testing import (
-    assert_objective,
-    assert_optimal,
-    assert_solvers_agree,
-    battery,
-    over_battery,
-)
+from tikhonov.testing import assert_objective, assert_optimal, assert_solvers_agree, over_battery
+from tikhonov.trials import battery
 
 INSTANCES = battery()
 THREE_KINDS = INSTANCES["three-kinds"]  # the optimum is 37/2, at α = (0, 3, 8, 0, 8)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from tikhonov import InputError
-from tikhonov.testing import Cell, Solve, Sweep
+from tikhonov.report import Cell, Solve
+from tikhonov.testing import Sweep
 from tikhonov.testing._workers._journal import Journal, Reply
 
 DATA = Path(__file__).parents[1] / "data"

@@ -32,7 +32,7 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from tikhonov.audit import ModelFile, audit
+    from tikhonov.fitted import ModelFile, audit
 
     with expecting("a model of LIBSVM or LIBLINEAR", arguments.model):
         model = ModelFile.read(arguments.model)

@@ -20,10 +20,10 @@ def register(commands: Any) -> None:
 def run(arguments: Namespace) -> int:
     import numpy as np
 
+    from tikhonov.duality import derive
     from tikhonov.formulations import slack_primal
     from tikhonov.model import Instance
     from tikhonov.variants import TARGETS
-    from tikhonov.verification import derive
 
     # The formulas hold names and no data, so any instance without coincidences will do.
     name = None if arguments.variant is None else variant_name(arguments)

@@ -52,7 +52,7 @@ def load_instance(arguments: Namespace) -> "tuple[BaseInstance, Dataset]":
     kind = MulticlassInstance if arguments.multiclass else Instance
     if problem["C"] != math.inf:
         return kind(data.X, data.y, **problem), data
-    from tikhonov.audit import with_hard_margin
+    from tikhonov.fitted import with_hard_margin
 
     if arguments.multiclass or problem["loss"].name != "hinge":
         raise InputError("-C inf is the hard margin, which needs two classes and the hinge loss.")

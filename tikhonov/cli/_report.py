@@ -20,13 +20,11 @@ def add_report_arguments(parser: ArgumentParser) -> None:
 
 def emit_report(report: "Report", arguments: Namespace, data: "Dataset | None" = None) -> int:
     """Print the report, write its page if one was asked for, and return the exit code."""
-    from tikhonov import render
+    from tikhonov.render import html_page, print_report
 
     if data is not None:
         report = replace(report, details=report.details | {"data": data.describe()})
     if arguments.html is not None:  # first, so that a closed pipe does not cost the page
-        write_atomically(arguments.html, render.html_page(report))
-    emit(
-        arguments, report.to_dict(), lambda: render.print_report(report, details=arguments.details)
-    )
+        write_atomically(arguments.html, html_page(report))
+    emit(arguments, report.to_dict(), lambda: print_report(report, details=arguments.details))
     return EXIT_CODES[report.verdict]

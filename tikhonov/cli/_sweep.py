@@ -96,7 +96,7 @@ class GridFlags(ArgumentParser):
 def run(arguments: Namespace) -> int:
     _check_run_arguments(arguments)
     from tikhonov.data import exists
-    from tikhonov.render import results_text, timings_text, untimed_json
+    from tikhonov.render import results_text, timings_text
     from tikhonov.testing import Journal, Sweep, run_grid
 
     baseline, data_given = None, bool(arguments.data)
@@ -135,10 +135,29 @@ def run(arguments: Namespace) -> int:
         write_atomically(arguments.html, result.to_html(baseline, arguments.rtol))
     if arguments.export is not None:
         _export(result, comparison, arguments.export)
-    print_aside(timings_text(result, comparison))
-    emit(arguments, untimed_json(result, comparison), lambda: [results_text(result, comparison)])
+    print_aside(timings_text(result.cells, comparison))
+    emit(
+        arguments,
+        _untimed_json(result, comparison),
+        lambda: [results_text(result.cells, comparison)],
+    )
     journal.remove()
     return EXIT_CODES[comparison.verdict if comparison else "verified"]
+
+
+def _untimed_json(sweep: Any, comparison: Any) -> dict[str, Any]:
+    from tikhonov.render import KINDS
+
+    content: dict[str, Any] = sweep.to_dict()
+    for cell in content["cells"]:
+        del cell["seconds"], cell["plain"]["seconds"]
+    if comparison:
+        content["verdict"], content["notes"] = comparison.verdict, comparison.notes
+        content["findings"] = [
+            {"kind": KINDS[c.status], "cell": c.name, "detail": c.detail}
+            for c in comparison.troubled
+        ]
+    return content
 
 
 def _export(result: Any, comparison: Any, folder: str) -> None:
@@ -185,7 +204,7 @@ def _journal_path(arguments: Namespace, grid: "Grid") -> Path:
 
 def _make_grid(arguments: Namespace) -> "Grid":
     from tikhonov.model import Instance, resolve_loss
-    from tikhonov.testing import Grid, Problem
+    from tikhonov.testing import Grid, SweptProblem
 
     def flags(**changes: Any) -> Namespace:
         return Namespace(**vars(arguments) | changes)
@@ -203,5 +222,7 @@ def _make_grid(arguments: Namespace) -> "Grid":
                 base = Instance(data.X, data.y, kernel, intercept=arguments.intercept, loss=loss)
             except InputError as error:
                 raise InputError(f"{source}: {error}") from error
-            problems += [Problem(name, base.with_C(C)) for C in dict.fromkeys(arguments.C or [1.0])]
+            problems += [
+                SweptProblem(name, base.with_C(C)) for C in dict.fromkeys(arguments.C or [1.0])
+            ]
     return Grid.of(problems, arguments.formulation or FORMULATIONS, solvers)

@@ -14,6 +14,7 @@ from cvxpy.reductions import CvxAttr2Constr, Dcp2Cone, EvalParams
 from cvxpy.reductions.solution import Solution
 from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from cvxpy.reductions.solvers.solver import Solver
+from cvxpy.utilities import scopes
 from scipy import sparse
 
 from tikhonov.convex._cones import Cones
@@ -21,6 +22,9 @@ from tikhonov.convex._program import ConeProgram, Point
 from tikhonov.model import Matrix
 
 CvxpySolver: Any = Solver  # what a custom solver inherits from
+
+# Older releases keep in a global whether parameters count as constants.
+IS_THREAD_SAFE = hasattr(scopes, "_thread_local")
 
 BACKEND = cp.SCIPY_CANON_BACKEND  # the quickest at putting dense blocks in standard form
 

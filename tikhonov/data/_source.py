@@ -16,7 +16,8 @@ from tikhonov import _limits as limits
 from tikhonov._errors import InputError
 from tikhonov._files import failure_reported
 from tikhonov.data._request import Request
-from tikhonov.data._text import BLOCK_BYTES
+
+BLOCK_BYTES = 1 << 20
 
 _PACKERS: dict[bytes | tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,

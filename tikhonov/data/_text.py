@@ -6,20 +6,18 @@ import re
 from collections.abc import Iterable, Iterator
 
 import charset_normalizer
-import numpy as np
 
 from tikhonov import _limits as limits
 from tikhonov.data._request import Request
 
 Line = tuple[int, str]  # its number and its text
 
-BLOCK_BYTES = 1 << 20
 HEAD_LINES = 500
 HEAD_CHARACTERS = 200_000
 FEWEST_HEAD_LINES = 12
 
-# In order of preference. Latin-1 decodes any bytes, and keeps different ones apart.
-ENCODINGS = ["utf_32", "utf_16", "utf_16_le", "utf_16_be", "utf_8", "cp1252", "latin_1"]
+# Latin-1 decodes any bytes, and keeps different ones apart.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
@@ -38,30 +36,28 @@ def as_utf8(content: bytes, request: Request) -> tuple[bytes, int]:
     for signature, kind in _OTHER_FORMATS.items():
         if re.match(signature, content):
             raise request.error(f"this is {kind}. {_FORMATS_READ}")
-    # A table is too unlike prose to be judged by its letters. With a sample of one byte, it is
-    # enough that the whole decodes. In UTF-16 with no mark, every other byte of a number is NUL.
-    halves = {"utf_16_le": content[1:4096:2], "utf_16_be": content[:4096:2]}
-    wide = [name for name, half in halves.items() if 2 * half.count(0) > len(half)]
-    matches = charset_normalizer.from_bytes(
-        content[:4096] if content.isascii() and not wide else content,  # the rest would add nothing
+    # A table is too unlike prose to be judged by its letters. With a sample of one byte, a
+    # byte-order mark decides, or else that the whole decodes.
+    match = charset_normalizer.from_bytes(
+        content,
         steps=1,
         chunk_size=1,
         threshold=math.inf,
-        cp_isolation=ENCODINGS[:2] + (wide or ENCODINGS[4:]),
+        cp_isolation=ENCODINGS,
         preemptive_behaviour=False,
-    )
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    ).best()
     # Random bytes have twice as many control characters.
     if match is None or 25 * len(_CONTROL.findall(top := str(match)[:4096])) > len(top) + 25:
-        raise request.error(f"this is not text, nor a binary format that is read. {_FORMATS_READ}")
-    if match.encoding in ENCODINGS[5:]:
+        raise request.error(
+            "this is not text, nor a binary format that is read; or it is UTF-16 with no "
+            f"byte-order mark. {_FORMATS_READ}"
+        )
+    if not match.encoding.startswith("utf"):
         request.note(f"it is not UTF-8, so names and labels are read as {match.encoding}.")
     text = content if match.encoding == "utf_8" and not match.bom else str(match).encode()
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    # As `text.count` gives it, several times faster.
-    pieces = np.array_split(np.frombuffer(text, np.uint8), 1 + len(text) // 2**18)
-    line_ends = sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
+    line_ends = text.count(b"\n")
     if line_ends > limits.MAX_FILE_LINES:
         raise request.too_large(limits.MAX_FILE_LINES, "lines")
     return text, line_ends

@@ -3,6 +3,7 @@
 from tikhonov.model import _numpy_atoms, _validation
 from tikhonov.model._accurate import enclosed_product as enclosed_product
 from tikhonov.model._accurate import product as product
+from tikhonov.model._claim import Claim as Claim
 from tikhonov.model._enclosure import Enclosure as Enclosure
 from tikhonov.model._features import NOISE_ROUNDOFFS as NOISE_ROUNDOFFS
 from tikhonov.model._features import Features as Features
@@ -12,6 +13,7 @@ from tikhonov.model._instance import TILE_ENTRIES as TILE_ENTRIES
 from tikhonov.model._instance import BaseInstance as BaseInstance
 from tikhonov.model._instance import Instance as Instance
 from tikhonov.model._instance import MulticlassInstance as MulticlassInstance
+from tikhonov.model._instance import vary as vary
 from tikhonov.model._kernels import RBF as RBF
 from tikhonov.model._kernels import Formula as Formula
 from tikhonov.model._kernels import Kernel as Kernel
@@ -21,6 +23,11 @@ from tikhonov.model._kernels import Precomputed as Precomputed
 from tikhonov.model._kernels import kernel_from_dict as kernel_from_dict
 from tikhonov.model._kernels import only_columns as only_columns
 from tikhonov.model._search import minimize_convex as minimize_convex
+from tikhonov.model._slopes import best_intercept as best_intercept
+from tikhonov.model._slopes import has_slopes as has_slopes
+from tikhonov.model._slopes import loss_slopes as loss_slopes
+from tikhonov.model._slopes import optimal_intercepts as optimal_intercepts
+from tikhonov.model._slopes import slopes_at as slopes_at
 from tikhonov.model._solution import Solution as Solution
 from tikhonov.model._support import support_vectors as support_vectors
 from tikhonov.model._terms import Terms as Terms
@@ -40,12 +47,12 @@ from tikhonov.model._validation import number as number
 from tikhonov.model._validation import points as points
 from tikhonov.model._validation import positive as positive
 from tikhonov.model._validation import vector as vector
-from tikhonov.model.losses import Loss as Loss
 from tikhonov.model.losses import built_in_losses as built_in_losses
 from tikhonov.model.losses import is_built_in as is_built_in
 from tikhonov.model.losses import is_hinge as is_hinge
 from tikhonov.model.losses import resolve_loss as resolve_loss
 from tikhonov.model.losses._epsilon_insensitive import EpsilonInsensitive as EpsilonInsensitive
+from tikhonov.model.losses._loss import Loss as Loss
 from tikhonov.model.losses._loss import QuadraticConjugate as QuadraticConjugate
 
 atoms = _numpy_atoms

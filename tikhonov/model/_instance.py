@@ -26,7 +26,8 @@ from tikhonov.model._kernels import (
     refuse_large_gram,
 )
 from tikhonov.model._types import Array, Indices, Matrix
-from tikhonov.model.losses import Loss, resolve_loss
+from tikhonov.model.losses import resolve_loss
+from tikhonov.model.losses._loss import Loss
 
 # Kernel values computed at once when f is evaluated: 32 MB.
 TILE_ENTRIES = 4_000_000
@@ -354,3 +355,9 @@ def _resolve_kernel(kernel: object, X: Matrix) -> Kernel:
         "kernel must be tk.Linear(), tk.Polynomial(...), tk.RBF(...) or a function, "
         f"not {kernel!r}."
     )
+
+
+def vary(instance: Instance, **changes: Any) -> Instance:
+    """The instance with some of its arguments replaced."""
+    names = ("X", "y", "kernel", "C", "intercept", "weights", "loss")
+    return type(instance)(**{name: getattr(instance, name) for name in names} | changes)

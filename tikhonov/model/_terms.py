@@ -18,8 +18,7 @@ from tikhonov.model import _numpy_atoms as atoms
 from tikhonov.model._enclosure import Enclosure
 from tikhonov.model._instance import BaseInstance, MulticlassInstance
 from tikhonov.model._types import UNIT_ROUNDOFF, Array
-from tikhonov.model.losses import Loss
-from tikhonov.model.losses._loss import FORMULA_ROUNDOFFS
+from tikhonov.model.losses._loss import FORMULA_ROUNDOFFS, Loss
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from tikhonov.model import (
     silent,
 )
 from tikhonov.native._dual import Dual
-from tikhonov.native._gap import Point
+from tikhonov.native._gap import BoundedPoint
 from tikhonov.native._machine import OutOfTime, machine_for
 from tikhonov.native._routes import points
 
@@ -114,7 +114,9 @@ def _checked_instance(instance: object) -> Instance:
     return instance
 
 
-def _best(candidates: Iterator[Point], rtol: float, progress: Progress) -> tuple[Point, bool]:
+def _best(
+    candidates: Iterator[BoundedPoint], rtol: float, progress: Progress
+) -> tuple[BoundedPoint, bool]:
     """The first point within rtol, or else the best; and whether time ran out."""
     best = next(candidates)
     try:
@@ -127,7 +129,7 @@ def _best(candidates: Iterator[Point], rtol: float, progress: Progress) -> tuple
     return best, False
 
 
-def _status(point: Point, rtol: float, seconds: float | None) -> str:
+def _status(point: BoundedPoint, rtol: float, seconds: float | None) -> str:
     if point.gap <= rtol:
         return "optimal"
     if seconds is not None:
@@ -139,7 +141,7 @@ def _status(point: Point, rtol: float, seconds: float | None) -> str:
     return f"stopped at a relative gap of {point.gap:.1e}, short of {rtol:g}: {cause}."
 
 
-def solution_at(instance: Instance, point: Point, status: str) -> Solution:
+def solution_at(instance: Instance, point: BoundedPoint, status: str) -> Solution:
     c, f = np.zeros(instance.n), np.empty(instance.n)
     c[instance.costs > 0], f[instance.costs > 0] = point.c, point.f
     w, weightless = point.w, np.flatnonzero(instance.costs == 0)

@@ -24,7 +24,7 @@ OBJECTIVE_ERROR = 32 * UNIT_ROUNDOFF
 STRIP_ENTRIES = 40_000
 
 
-class Point(NamedTuple):
+class BoundedPoint(NamedTuple):
     """A primal function and a feasible dual c, and how far from optimal they can be."""
 
     c: Array
@@ -63,12 +63,12 @@ class Guess(NamedTuple):
         return relative_gap(self.lower, self.lower + self.excess)
 
 
-def kernel_point(dual: Dual, c: Array, b: float, f: Array, error: Array) -> Point:
+def kernel_point(dual: Dual, c: Array, b: float, f: Array, error: Array) -> BoundedPoint:
     """The function Σ cⱼ K(·, xⱼ) + b, given f = Kc to within `error`."""
-    return _judged(dual, Point(c, b, f), error)
+    return _judged(dual, BoundedPoint(c, b, f), error)
 
 
-def feature_point(dual: Dual, Phi: Matrix, c: Array, b: float, w: Array) -> Point:
+def feature_point(dual: Dual, Phi: Matrix, c: Array, b: float, w: Array) -> BoundedPoint:
     """The function ⟨w, Φ(·)⟩ + b, against the dual point c."""
     f, size, w_of_c, w_size = np.empty(len(c)), np.empty(len(c)), np.zeros(len(w)), np.zeros(len(w))
     for rows, A, sizes in _with_sizes(Phi):
@@ -78,7 +78,7 @@ def feature_point(dual: Dual, Phi: Matrix, c: Array, b: float, w: Array) -> Poin
     difference = np.abs(w - w_of_c)
     widest = difference + SUM_ERROR * w_size
     distance = math.sqrt(difference @ difference), math.sqrt(widest @ widest)
-    return _judged(dual, Point(c, b, f, w), SUM_ERROR * size, distance)
+    return _judged(dual, BoundedPoint(c, b, f, w), SUM_ERROR * size, distance)
 
 
 def _with_sizes(Phi: Matrix) -> Iterator[tuple[slice, Matrix, Matrix]]:
@@ -95,7 +95,9 @@ def _with_sizes(Phi: Matrix) -> Iterator[tuple[slice, Matrix, Matrix]]:
         yield rows, Phi[rows], np.abs(Phi[rows])
 
 
-def _judged(dual: Dual, point: Point, error: Array, distance: Any = (0.0, 0.0)) -> Point:
+def _judged(
+    dual: Dual, point: BoundedPoint, error: Array, distance: Any = (0.0, 0.0)
+) -> BoundedPoint:
     """With its objective and gap. `distance` is ‖f − f_c‖ as computed, and at most."""
     (c, b, f, w, *_), terms = point, dual.terms
     values = f + b
@@ -118,8 +120,10 @@ def _judged(dual: Dual, point: Point, error: Array, distance: Any = (0.0, 0.0)) 
     total = float(gap.upper + allowance)
     relative, rounding = relative_gap(objective - total, objective), float(total - gap.lower)
     if math.isinf(relative):  # no positive lower bound yet, or an overflow
-        return Point(c, b, f, w, objective, relative, math.inf if rounding > total / 2 else 0.0)
-    return Point(c, b, f, w, objective, relative, relative * rounding / (total or 1))
+        return BoundedPoint(
+            c, b, f, w, objective, relative, math.inf if rounding > total / 2 else 0.0
+        )
+    return BoundedPoint(c, b, f, w, objective, relative, relative * rounding / (total or 1))
 
 
 def _lost(x: Array, y: Array | float) -> Array:

@@ -10,9 +10,9 @@ from tikhonov.native._dense._interior_point import Iterate, interior_points, ver
 from tikhonov.native._dense._newton import Smoothing, newton_steps
 from tikhonov.native._dense._spaces import FeatureSpace
 from tikhonov.native._dual import BoxQP, Dual
-from tikhonov.native._gap import Point, feature_point, kernel_point
+from tikhonov.native._gap import BoundedPoint, feature_point, kernel_point
 from tikhonov.native._kernel._conjugate_gradients import newton_cg
-from tikhonov.native._kernel._gram import Gram, gram_of
+from tikhonov.native._kernel._gram import KernelCache, gram_of
 from tikhonov.native._kernel._working_set import working_sets
 from tikhonov.native._linear._route import linear_points
 from tikhonov.native._machine import MAX_UNCOMPILED_ROWS, Machine
@@ -40,7 +40,7 @@ INTERIOR_ADVANTAGE = 10
 
 def points(
     instance: Instance, dual: Dual, machine: Machine, start: Array, rtol: float
-) -> Iterator[Point]:
+) -> Iterator[BoundedPoint]:
     """Candidates for the answer. There is at least one, even with no time."""
     count, is_linear = _workable_features(instance, dual, machine), instance.kernel.is_linear
     is_stiff = not is_linear and np.median(dual.terms.costs * instance.diagonal[dual.rows]) > STIFF
@@ -76,8 +76,8 @@ def points(
 
 
 def _on_coordinates(
-    instance: Instance, dual: Dual, machine: Machine, rtol: float, gram: Gram | None = None
-) -> Iterator[Point]:
+    instance: Instance, dual: Dual, machine: Machine, rtol: float, gram: KernelCache | None = None
+) -> Iterator[BoundedPoint]:
     """With K = RRᵀ, from the explicit features or, given `gram`, from a factor of K."""
     if gram:
         R = instance.features.span.R[dual.rows]
@@ -88,14 +88,14 @@ def _on_coordinates(
         R, _, V = Features(Phi).span if Phi.shape[1] > dual.n else (Phi, None, None)
     space = FeatureSpace.of(R, np.ones((dual.n, int(dual.intercept))))
 
-    def point(x: Array, c: Array) -> Point:
+    def point(x: Array, c: Array) -> BoundedPoint:
         z, beta = space.function(x)
         c, b = dual.feasible(c), float(beta.sum())
         if gram:
             return kernel_point(dual, c, b, *gram.times(c))
         return feature_point(dual, Phi, c, b, z if V is None else V @ z)
 
-    def vertices(qp: BoxQP, iterate: Iterate) -> Iterator[Point]:
+    def vertices(qp: BoxQP, iterate: Iterate) -> Iterator[BoundedPoint]:
         """The vertex that the iterate approaches; then the same, aimed past rounding's miss."""
         yield (corner := point(*vertex(qp, space, iterate)))
         missed = np.abs(qp.p - corner.f - corner.b)[qp.is_free(corner.c)].max(initial=0)
@@ -132,14 +132,16 @@ def _on_coordinates(
     yield from sorted(good, key=lambda inside: inside.gap)
 
 
-def _on_the_gram_matrix(dual: Dual, gram: Gram, c: Array, rtol: float) -> Iterator[Point]:
+def _on_the_gram_matrix(
+    dual: Dual, gram: KernelCache, c: Array, rtol: float
+) -> Iterator[BoundedPoint]:
     if dual.loss.quadratic is None or (dual.n > FEW_ROWS and dual.qp.d.any()):
         yield from newton_cg(dual, gram, c)
     elif (crowded := (yield from working_sets(dual, gram, c, rtol))) is not None:
         yield from newton_cg(dual, gram, crowded)
 
 
-def _constant(dual: Dual) -> Point:
+def _constant(dual: Dual) -> BoundedPoint:
     """c = 0, which is the answer when a constant has no loss."""
     zero = np.zeros(dual.n)
     b = 0.0 if dual.loss.quadratic is None else dual.qp.best_intercept(zero, dual.qp.p)

@@ -2,51 +2,30 @@
 
 import math
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from tikhonov._files import PathLike
 from tikhonov.model import BaseInstance, Progress, Solution, silent
 from tikhonov.proof._arithmetic._numbers import rational
+from tikhonov.proof._bracket import GUARD_DIGITS, Bracket
 from tikhonov.proof._certificate import save_certificate
 from tikhonov.proof._consequences import Rows, classify_rows
-from tikhonov.proof._decimals import agreeing_digits, rounded_outward
 from tikhonov.proof._witness import Witness
-
-# Digits printed past the proven ones, so that rounding outward costs none of them.
-GUARD_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Bounds:
+class Bounds(Bracket):
     """lower ≤ min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² ≤ upper, given `assumptions` (usually none)."""
 
     instance: BaseInstance = field(repr=False)
-    lower: Fraction
-    upper: Fraction
     distance: float  # ‖f − f*‖ is at most this
-    assumptions: tuple[str, ...]
     _witness: Witness
-    _shown_digits: int
-
-    @property
-    def exact(self) -> bool:
-        return self.lower == self.upper
-
-    @property
-    def digits(self) -> int:
-        """The most d, up to 10,000, for which upper − lower ≤ 10⁻ᵈ |optimum|."""
-        return agreeing_digits(self.lower, self.upper)
 
     @cached_property
     def rows(self) -> Rows:
         """What the gap proves about each row's dual variable, at every optimum."""
         return classify_rows(self.instance, self._witness, self.upper - self.lower)
-
-    def decimal_bounds(self) -> tuple[str, str]:
-        """The bounds as decimals, rounded outward."""
-        return rounded_outward(self.lower, self.upper, self._shown_digits + GUARD_DIGITS)
 
     def to_dict(self) -> dict[str, Any]:
         lower, upper = self.decimal_bounds()

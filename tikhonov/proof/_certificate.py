@@ -41,8 +41,8 @@ from tikhonov.proof._arithmetic._numbers import (
     rational,
     zeros,
 )
+from tikhonov.proof._bracket import rounded_outward
 from tikhonov.proof._checker import Rejected, confirm, dual_and_primal
-from tikhonov.proof._decimals import rounded_outward
 from tikhonov.proof._witness import Witness, assumptions
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from tikhonov import native
 from tikhonov._errors import InputError
 from tikhonov._limits import MAX_BALL_FEATURE_ENTRIES
 from tikhonov.model import Array, BaseInstance, Progress, Solution, finite_array, silent
-from tikhonov.proof._arithmetic._gram import Function, Gram
+from tikhonov.proof._arithmetic._gram import ExactFunction, Gram
 from tikhonov.proof._arithmetic._numbers import (
     BALLS,
     EXACT,
@@ -26,9 +26,9 @@ from tikhonov.proof._arithmetic._numbers import (
 from tikhonov.proof._arithmetic._sliced_rbf import SlicedRBF
 from tikhonov.proof._arithmetic._tiled_gram import TiledGram
 from tikhonov.proof._bounds import Bounds
-from tikhonov.proof._decimals import agreeing_digits
+from tikhonov.proof._bracket import agreeing_digits
 from tikhonov.proof._terms import ExactTerms
-from tikhonov.proof._witness import Bracket
+from tikhonov.proof._witness import BestPoints
 
 # A binary64 answer is good to 53 bits at best; the rest absorbs the cancellation in Kc.
 BITS = 192
@@ -83,7 +83,7 @@ def certify(
         weighed = (
             np.flatnonzero(w.any(axis=1)) if w is not None and instance.kernel.is_linear else ()
         )
-        bracket = Bracket(instance, weighed)
+        bracket = BestPoints(instance, weighed)
         terms = bracket.terms
         c = None if c is None else terms.centred(c)
         b = None if b is None else _intercept(terms, b)
@@ -115,7 +115,9 @@ def certify(
     return Bounds(**findings, distance=distance, _shown_digits=max(shown, 13))
 
 
-def _offer(bracket: Bracket, function: Function, b: Numbers | None) -> list[tuple[Any, Any]]:
+def _offer(
+    bracket: BestPoints, function: ExactFunction, b: Numbers | None
+) -> list[tuple[Any, Any]]:
     """Offer f as it is and as tuned. Returns each offer's upper bound and scale."""
     terms = bracket.terms
     values = balls(function.values)
@@ -140,7 +142,7 @@ def _dual_point(terms: ExactTerms, alpha: Numbers | None, c: Any) -> Numbers:
     return np.asarray(c[terms.row, terms.column] * terms.sign)
 
 
-def _gram(bracket: Bracket, tables: list[Numbers], progress: Progress) -> Gram:
+def _gram(bracket: BestPoints, tables: list[Numbers], progress: Progress) -> Gram:
     instance = bracket.terms.instance
     if bracket.can_be_exact:
         return Gram(instance, EXACT, 0.0, progress)
@@ -155,7 +157,7 @@ def _gram(bracket: Bracket, tables: list[Numbers], progress: Progress) -> Gram:
     return kind(instance, BALLS, bracket.uncertainty, progress)
 
 
-def _function_of_weights(bracket: Bracket, gram: Gram, w: Array) -> Function:
+def _function_of_weights(bracket: BestPoints, gram: Gram, w: Array) -> ExactFunction:
     if gram.is_linear:
         w = w[bracket.columns]
     else:  # the polynomial features have square roots, and so are never exact

@@ -10,7 +10,7 @@ from flint import arb, ctx
 
 from tikhonov._errors import InputError
 from tikhonov.model import Array, BaseInstance, Indices, is_built_in
-from tikhonov.proof._arithmetic._gram import Function
+from tikhonov.proof._arithmetic._gram import ExactFunction
 from tikhonov.proof._arithmetic._numbers import (
     ZERO,
     Numbers,
@@ -43,7 +43,7 @@ class Witness:
     columns: Indices | slice  # of X that a w is given on; it is zero on the others
 
 
-class Bracket:
+class BestPoints:
     """Starts from u = 0 and f = 0, and keeps whatever proves more. Offers cannot make it wrong."""
 
     def __init__(self, given: BaseInstance, keep: Any = ()) -> None:
@@ -60,7 +60,9 @@ class Bracket:
         )
         self.bits = ctx.prec
         self.u, self.b = zeros(len(terms)), zeros(terms.k)
-        self.function = Function("c", zeros(instance.n, terms.k), zeros(instance.n, terms.k), ZERO)
+        self.function = ExactFunction(
+            "c", zeros(instance.n, terms.k), zeros(instance.n, terms.k), ZERO
+        )
         self.scale = rational(1)
         lower = at_least(terms.dual(self.u, ZERO if self.can_be_exact else arb(0)))
         upper = at_most(terms.primal(self.function.values, ZERO, self.b))
@@ -75,7 +77,7 @@ class Bracket:
             self.lower, self.u, self.bits = lower, u, max(self.bits, ctx.prec)
         return lower
 
-    def offer_primal(self, function: Function, b: Numbers, scale: Any = 1) -> Fraction | None:
+    def offer_primal(self, function: ExactFunction, b: Numbers, scale: Any = 1) -> Fraction | None:
         """P(scale f, b), rounded up. The rationals b and f's parameters are centred."""
         upper = at_most(self.terms.primal(function.values, function.squared_norm, b, scale))
         if upper is not None and upper < self.upper:
@@ -83,7 +85,7 @@ class Bracket:
             self.bits = max(self.bits, ctx.prec)
         return upper
 
-    def distance(self, function: Function, upper: Fraction | None, scale: Any = 1) -> float:
+    def distance(self, function: ExactFunction, upper: Fraction | None, scale: Any = 1) -> float:
         """A bound on ‖f − f*‖, if P(scale f, b) ≤ upper: ‖g − f*‖² ≤ 2κ (P(g, b) − P*)."""
         if upper is None:
             return math.inf

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from tikhonov._errors import plain
+from tikhonov.render import _wording as wording
 from tikhonov.render._text import wrapped
-from tikhonov.report import plain, wording
 
 LONGEST_FRACTION = 56  # characters, so that its sentence fits a line of 80
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from tikhonov._errors import plain
+from tikhonov.render import _tables as tables
+from tikhonov.render import _wording as wording
 from tikhonov.render._text import table, wrapped
-from tikhonov.report import Report, Verdict, plain, tables, wording
+from tikhonov.report import Report, Verdict
 
 INDENT = "  "
 
@@ -71,7 +74,7 @@ def _optimum(report: Report, details: bool) -> list[str]:
     return lines
 
 
-def _table(content: tables.Table) -> list[str]:
+def _table(content: tables.TextTable) -> list[str]:
     return table(content.texts, content.numeric) + wrapped(content.legend)
 
 

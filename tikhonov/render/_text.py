@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Collection, Sequence
 
-from tikhonov.report import plain
+from tikhonov._errors import plain
 
 # Fixed, so that the output is the same in every window and in a pipe.
 WIDTH = 80

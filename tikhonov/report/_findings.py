@@ -1,13 +1,9 @@
 """What a report holds: checks, and what they were made on."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from importlib import metadata
-from itertools import zip_longest
-from typing import Any
-
-from tikhonov.model import Solution
 
 
 class Verdict(StrEnum):
@@ -64,7 +60,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Bracket:
+class PrintedBracket:
     """Proven bounds on the optimum, as decimal strings rounded outward."""
 
     lower: str
@@ -98,55 +94,3 @@ def _version(name: str) -> str:
         return metadata.version(name)
     except metadata.PackageNotFoundError:
         return "not installed"
-
-
-@dataclass(frozen=True, repr=False)
-class Findings:
-    """Checks, and what they were made on. The verdict follows from the checks alone."""
-
-    checks: tuple[Check, ...]
-    kind: str = "verify"  # the function that made it
-    instance: dict[str, Any] = field(default_factory=dict)  # see Instance.describe
-    rtol: float | None = None
-    results: tuple[Result, ...] = ()
-    bracket: Bracket | None = None
-    points: Points | None = None
-    notes: tuple[str, ...] = ()
-    details: dict[str, Any] = field(default_factory=dict)  # JSON values, particular to the kind
-    versions: dict[str, str] = field(default_factory=installed_versions)
-    # The solutions that were judged. They hold the data, so they are not stored.
-    solutions: tuple[Solution, ...] = field(default=(), compare=False)
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.checks_with(Status.FAIL):
-            return Verdict.REFUTED
-        return Verdict.INCONCLUSIVE if self.troubled or not self.checks else Verdict.VERIFIED
-
-    @property
-    def troubled(self) -> list[Check]:
-        """The checks that did not pass, failures first."""
-        return self.checks_with(Status.FAIL) + self.checks_with(Status.INCONCLUSIVE)
-
-    @property
-    def other_notes(self) -> list[str]:
-        """The notes, less what the diagnosis has said."""
-        return [note for note in self.notes if note not in (self.details.get("diagnosis") or "")]
-
-    def explain(self) -> str:
-        """The verdict, the cause, each check that did not pass, and the notes."""
-        # A cause that several checks share is said once, after the last of them.
-        troubled = [
-            replace(check, detail="") if after and after.detail == check.detail else check
-            for check, after in zip_longest(self.troubled, self.troubled[1:])
-        ]
-        passed = len(self.checks_with(Status.PASS))
-        headline = f"{self.verdict}: {passed} of {len(self.checks)} checks passed"
-        headline += f"; {figure}" if (figure := self.details.get("figure")) else ""
-        lines = filter(None, (self.details.get("diagnosis"), *troubled, *self.other_notes))
-        return "\n".join([headline, *(f"  {line}" for line in lines)])
-
-    __repr__ = explain
-
-    def checks_with(self, status: Status) -> list[Check]:
-        return [check for check in self.checks if check.status == status]

@@ -1,16 +1,24 @@
-"""The report: findings that can store and show themselves."""
+"""The report: checks and what they were made on, as data that can be stored."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any, TypedDict
 
 import msgspec
 
 from tikhonov._errors import InputError
 from tikhonov._files import PathLike, check_format, read_versioned_json, write_atomically
-from tikhonov.report._findings import Findings, Verdict
-from tikhonov.report._html import html_fragment, html_page
-from tikhonov.report._latex import latex_table
+from tikhonov.model import Solution
+from tikhonov.report._findings import (
+    Check,
+    Points,
+    PrintedBracket,
+    Result,
+    Status,
+    Verdict,
+    installed_versions,
+)
 
 REPORT_FORMAT = 1
 
@@ -37,8 +45,53 @@ class VerificationError(AssertionError):
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Findings):
+class Report:
     """Checks, and what they were made on. The verdict follows from the checks alone."""
+
+    checks: tuple[Check, ...]
+    kind: str = "verify"  # the function that made it
+    instance: dict[str, Any] = field(default_factory=dict)  # see Instance.describe
+    rtol: float | None = None
+    results: tuple[Result, ...] = ()
+    bracket: PrintedBracket | None = None
+    points: Points | None = None
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)  # JSON values, particular to the kind
+    versions: dict[str, str] = field(default_factory=installed_versions)
+    # The solutions that were judged. They hold the data, so they are not stored.
+    solutions: tuple[Solution, ...] = field(default=(), compare=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.checks_with(Status.FAIL):
+            return Verdict.REFUTED
+        return Verdict.INCONCLUSIVE if self.troubled or not self.checks else Verdict.VERIFIED
+
+    @property
+    def troubled(self) -> list[Check]:
+        """The checks that did not pass, failures first."""
+        return self.checks_with(Status.FAIL) + self.checks_with(Status.INCONCLUSIVE)
+
+    @property
+    def other_notes(self) -> list[str]:
+        """The notes, less what the diagnosis has said."""
+        return [note for note in self.notes if note not in (self.details.get("diagnosis") or "")]
+
+    def explain(self) -> str:
+        """The verdict, the cause, each check that did not pass, and the notes."""
+        # A cause that several checks share is said once, after the last of them.
+        troubled = [
+            replace(check, detail="") if after and after.detail == check.detail else check
+            for check, after in zip_longest(self.troubled, self.troubled[1:])
+        ]
+        passed = len(self.checks_with(Status.PASS))
+        headline = f"{self.verdict}: {passed} of {len(self.checks)} checks passed"
+        headline += f"; {figure}" if (figure := self.details.get("figure")) else ""
+        lines = filter(None, (self.details.get("diagnosis"), *troubled, *self.other_notes))
+        return "\n".join([headline, *(f"  {line}" for line in lines)])
+
+    def checks_with(self, status: Status) -> list[Check]:
+        return [check for check in self.checks if check.status == status]
 
     def raise_for_verdict(self) -> None:
         """Raise VerificationError, an AssertionError, unless the verdict is "verified"."""
@@ -78,13 +131,23 @@ class Report(Findings):
 
     def to_html(self) -> str:
         """One self-contained page."""
+        from tikhonov.render import html_page
+
         return html_page(self)
 
     def to_latex(self) -> str:
         """The table of solutions, as a LaTeX tabular."""
+        from tikhonov.render import latex_table
+
         return latex_table(self)
 
-    _repr_html_ = html_fragment
+    def _repr_html_(self) -> str:
+        from tikhonov.render import html_fragment
+
+        return html_fragment(self)
+
+    def __repr__(self) -> str:
+        return self.explain()
 
 
 class _Instance(TypedDict, total=False):

@@ -4,13 +4,8 @@ from ._assertions import assert_solvers_agree as assert_solvers_agree
 from ._assertions import battery as battery
 from ._assertions import over_battery as over_battery
 from ._baseline import Sweep as Sweep
-from ._cell import Cell as Cell
-from ._cell import Solve as Solve
-from ._cell import shown as shown
 from ._grid import Grid as Grid
-from ._grid import Problem as Problem
-from ._page import KINDS as KINDS
-from ._page import counts as counts
+from ._grid import SweptProblem as SweptProblem
 from ._sweep import run_grid as run_grid
 from ._sweep import sweep as sweep
 from ._workers._journal import Journal as Journal

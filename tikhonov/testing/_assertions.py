@@ -8,9 +8,9 @@ from typing import Any
 from tikhonov._errors import InputError
 from tikhonov.model import Enclosure, Instance, number, positive
 from tikhonov.proof import reference
-from tikhonov.report import Check, Report, Status, Verdict
-from tikhonov.verification import VerificationError, check_kkt, judge, verify
-from tikhonov.verification import battery as battery  # offered to users from here
+from tikhonov.report import Check, Report, Status, Verdict, VerificationError
+from tikhonov.trials import battery as battery
+from tikhonov.verification import check_kkt, judge, verify
 
 # The optimum is proven to this many digits more than the tolerance asks of the value.
 SPARE_DIGITS = 4

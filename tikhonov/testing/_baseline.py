@@ -11,10 +11,9 @@ import msgspec
 from tikhonov._errors import InputError
 from tikhonov._files import PathLike, read_versioned_json, write_atomically
 from tikhonov.model import positive
-from tikhonov.report import Check, Report, Status
-from tikhonov.testing._cell import Cell
+from tikhonov.render import sweep_page
+from tikhonov.report import Cell, Check, Report, Status
 from tikhonov.testing._compare import compare, pairs
-from tikhonov.testing._page import sweep_page
 
 BASELINE_FORMAT = 2
 

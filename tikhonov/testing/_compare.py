@@ -3,11 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from tikhonov.report import Check, Status
-from tikhonov.testing._cell import Cell, Solve
-
-# A solver that stops one iteration earlier can lose most of a digit.
-NOISE_DIGITS = 1.0
+from tikhonov.report import NOISE_DIGITS, Cell, Check, Solve, Status
 
 # A busy machine does not make a solve this many times slower, and a second slower besides.
 NOISE_SLOWDOWN = 10.0
@@ -16,7 +12,7 @@ NOISE_SECONDS = 1.0
 # Standardizing on another machine can move the data's last bits, and the optimum with them.
 SAME_OPTIMUM = 1e-9
 
-Change = tuple[Status, str]
+Difference = tuple[Status, str]
 NO_PROOF = Status.INCONCLUSIVE, "no optimum was proven; raise the time limit"
 
 
@@ -47,7 +43,7 @@ def compare(old: Cell, new: Cell, rtol: float) -> Check:
     return Check(new.name, worst, detail="; ".join(k + "; ".join(t) for k, t in texts.items() if t))
 
 
-def _changes(was: Cell, old: Solve, now: Cell, new: Solve, needed: float) -> Iterator[Change]:
+def _changes(was: Cell, old: Solve, now: Cell, new: Solve, needed: float) -> Iterator[Difference]:
     is_new = new.status != old.status and not was.false_status(old)
     if is_new and (untruth := now.false_status(new)):
         yield Status.FAIL, f"it now says {untruth}"
@@ -68,7 +64,7 @@ def _changes(was: Cell, old: Solve, now: Cell, new: Solve, needed: float) -> Ite
             yield Status.PASS, f"{old.seconds:.2f} s, now {new.seconds:.2f} s"
 
 
-def _losses(old: Solve, new: Solve, needed: float) -> Iterator[Change]:
+def _losses(old: Solve, new: Solve, needed: float) -> Iterator[Difference]:
     """The best of the new runs against the worst of the old."""
     both = {
         "digits": (old.digits, new.digits),

@@ -12,19 +12,19 @@ from scipy import sparse
 from tikhonov import formulations
 from tikhonov._errors import InputError
 from tikhonov.convex import Solver, convex_form, solvers_named
-from tikhonov.formulations import Formulation, check_instance
+from tikhonov.formulations import Formulation, check_instance, named_problem
 from tikhonov.model import BaseInstance, MulticlassInstance
-from tikhonov.testing._cell import Cell
+from tikhonov.report import Cell
 from tikhonov.testing._workers._parcels import packed
 from tikhonov.variants import Variant
-from tikhonov.verification import OWN, named_problem
+from tikhonov.verification import OWN
 
 FORMULATIONS = ("hinge_tikhonov", "slack_primal", "representer_primal", "dual")
 MULTICLASS = ("multiclass_primal", "multiclass_dual")
 
 
 @dataclass(frozen=True)
-class Problem:
+class SweptProblem:
     data: str
     subject: Any  # an instance, a Variant, a Formulation or a cvxpy problem
 
@@ -82,12 +82,12 @@ class Problem:
 
 @dataclass(frozen=True)
 class Grid:
-    problems: Sequence[Problem]
+    problems: Sequence[SweptProblem]
     formulations: Sequence[str] | None  # None is all that each problem has
     solvers: Sequence[Solver]
 
     @classmethod
-    def of(cls, problems: Sequence[Problem], names: Any, solvers: Any) -> "Grid":
+    def of(cls, problems: Sequence[SweptProblem], names: Any, solvers: Any) -> "Grid":
         known = dict.fromkeys(name for problem in problems for name in problem.formulations)
         if names is not None:
             names = list(dict.fromkeys([names] if isinstance(names, str) else names))
@@ -107,7 +107,7 @@ class Grid:
         solvers = [str(solver).removesuffix("()") for solver in self.solvers]
         return digest([p.fingerprint for p in self.problems], self.formulations, solvers)
 
-    def __iter__(self) -> Iterator[tuple[Problem, str, Solver]]:
+    def __iter__(self) -> Iterator[tuple[SweptProblem, str, Solver]]:
         for problem in self.problems:
             for name in problem.formulations if self.formulations is None else self.formulations:
                 if name in problem.formulations:
@@ -115,14 +115,14 @@ class Grid:
             if problem.is_instance:
                 yield from ((problem, OWN, s) for s in self.solvers if s.is_function)
 
-    def behind(self, cell: Cell) -> tuple[Problem, str, Solver]:
+    def behind(self, cell: Cell) -> tuple[SweptProblem, str, Solver]:
         for problem, name, solver in self:
             if (*problem.place, name, solver.name, solver.settings) == (*cell.place, cell.options):
                 return problem, name, solver
         raise InputError(f"{cell.name} is not a cell of this sweep.")
 
 
-def problems_named(given: Any) -> list[Problem]:
+def problems_named(given: Any) -> list[SweptProblem]:
     """From a dict by name, a list, or a single one."""
     given = given if isinstance(given, Iterable) else [given]
     if not isinstance(given, Mapping):
@@ -132,7 +132,7 @@ def problems_named(given: Any) -> list[Problem]:
         }
     if not given:
         raise InputError("there are no instances to sweep.")
-    return [Problem(str(name), subject) for name, subject in given.items()]
+    return [SweptProblem(str(name), subject) for name, subject in given.items()]
 
 
 def digest(*parts: object) -> str:

@@ -14,19 +14,20 @@ import numpy as np
 from tikhonov._errors import InputError, SolverError
 from tikhonov.convex import (
     ACCURATE,
-    QUICKLY_EXACT,
     Search,
     Solver,
     StandardForm,
     UnsupportedCone,
     Values,
+    best_of,
     counted_iterations,
     hold,
 )
-from tikhonov.formulations import numbers_of
+from tikhonov.formulations import named_problem, numbers_of
+from tikhonov.proof import QUICKLY_EXACT, reference
 from tikhonov.report import Check, Report, Status
-from tikhonov.testing._grid import Problem
-from tikhonov.verification import check_answer, check_problem, named_problem, reference
+from tikhonov.testing._grid import SweptProblem
+from tikhonov.verification import check_answer, check_problem
 
 # The optimum is proven past all that binary64 holds.
 PROOF_DIGITS, MOST_DIGITS = 17, 15
@@ -40,7 +41,7 @@ RUNS = 5
 Fields = dict[str, Any]  # those of a Solve
 
 
-def prove(problem: Problem) -> list[str]:
+def prove(problem: SweptProblem) -> list[str]:
     """Bounds on the optimum, in the C-form."""
     if problem.is_instance:
         return list(reference(problem.subject, PROOF_DIGITS).decimal_bounds())
@@ -55,7 +56,7 @@ def prove(problem: Problem) -> list[str]:
     ]
 
 
-def best_effort(problem: Problem, formulation: str, solver: str) -> Fields:
+def best_effort(problem: SweptProblem, formulation: str, solver: str) -> Fields:
     """An instance always has a proven optimum. Another problem has at least its KKT conditions."""
     form = problem.build(formulation)
     fields, _ = _timed(partial(_solve, form, solver))
@@ -66,7 +67,9 @@ def best_effort(problem: Problem, formulation: str, solver: str) -> Fields:
     )
 
 
-def plain(problem: Problem, formulation: str, solver: Solver, patience: float) -> list[Fields]:
+def plain_runs(
+    problem: SweptProblem, formulation: str, solver: Solver, patience: float
+) -> list[Fields]:
     """Its runs, if they differ. It is repeated only within the first `patience` seconds."""
     if solver.is_function:
         solve = partial(_call, problem.subject, solver)
@@ -117,12 +120,13 @@ def _call(instance: Any, solver: Solver) -> tuple[Fields, Any]:
 
 
 def _search(problem: Any, solver: str) -> tuple[str, Values]:
-    answers, terms = [], sum(variable.size for variable in problem.variables())
-    for answer in Search(StandardForm(problem), solver, terms=terms):
-        answers.append(answer)
-        if answer.residual <= ACCURATE:
-            break
-    best = min(answers, key=lambda answer: answer.residual)
+    terms = sum(variable.size for variable in problem.variables())
+    best = best_of(
+        [Search(StandardForm(problem), solver, terms=terms)],
+        rank=lambda answer: answer.residual,
+        is_enough=lambda answer: answer.residual <= ACCURATE,
+        is_acceptable=lambda _: True,
+    )
     return best.status, best.values
 
 
@@ -135,8 +139,7 @@ def _timed(solve: Callable[[], tuple[Fields, Any]]) -> tuple[Fields, Any]:
         except UnsupportedCone:
             fields = {"outcome": "skipped", "detail": "the solver cannot take this problem's cones"}
         except SolverError as error:
-            status = getattr(error, "status", "")
-            fields = {"outcome": "failed", "status": status, "detail": str(error)}
+            fields = {"outcome": "failed", "status": error.status, "detail": str(error)}
     seconds, iterations = round(time.monotonic() - start, 4), sum(counts) if counts else None
     return fields | {"seconds": seconds, "iterations": iterations}, answer
 

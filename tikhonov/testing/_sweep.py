@@ -13,11 +13,10 @@ from tikhonov._errors import InputError
 from tikhonov._files import PathLike, check_writable
 from tikhonov.convex import Solver
 from tikhonov.model import Progress, positive, silent
-from tikhonov.report import installed_versions
+from tikhonov.report import Cell, Solve, installed_versions
 from tikhonov.testing._baseline import Sweep
-from tikhonov.testing._cell import Cell, Solve
-from tikhonov.testing._grid import Grid, Problem, digest, problems_named
-from tikhonov.testing._measure import best_effort, plain, prove
+from tikhonov.testing._grid import Grid, SweptProblem, digest, problems_named
+from tikhonov.testing._measure import best_effort, plain_runs, prove
 from tikhonov.testing._workers._children import Call
 from tikhonov.testing._workers._journal import Journal, Reply
 from tikhonov.testing._workers._parcels import Parcel
@@ -86,7 +85,9 @@ def run_grid(
     with this_process(ask) if jobs == 0 else workers as (versions, run):
         calls: dict[str, Call] = {}
 
-        def called(function: Any, seconds: float, problem: Problem, *key: Any, rest: Any) -> str:
+        def called(
+            function: Any, seconds: float, problem: SweptProblem, *key: Any, rest: Any
+        ) -> str:
             own = id(problem) if jobs == 0 and not journal.path else problem.fingerprint
             name = digest(versions, own, *key)
             calls[name] = Call(_opened, (function, sent[id(problem)], *rest), seconds)
@@ -101,7 +102,11 @@ def run_grid(
             code = not isinstance(name, str) and getattr(parcel, "content", None)
             key = form, "plain", str(solver), code
             keys.append(
-                (proof, best, called(plain, limit, problem, *key, rest=(form, parcel, limit / 4)))
+                (
+                    proof,
+                    best,
+                    called(plain_runs, limit, problem, *key, rest=(form, parcel, limit / 4)),
+                )
             )
         left, replies = dict(calls), journal.replies
         for name in calls.keys() & replies.keys():
@@ -137,7 +142,7 @@ def _opened(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _cell(
-    problem: Problem, formulation: str, solver: Solver, proof: Reply, best: Reply, once: Reply
+    problem: SweptProblem, formulation: str, solver: Solver, proof: Reply, best: Reply, once: Reply
 ) -> Cell:
     bracket, cause = None, proof.value
     if proof.outcome == "returned":

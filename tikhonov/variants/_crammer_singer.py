@@ -3,17 +3,15 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from tikhonov.formulations import cost, intercept, weight_vector
+from tikhonov.formulations import cost, intercept, stated, weight_vector
 from tikhonov.model import BaseInstance
 from tikhonov.variants._shared import balance, in_b, over_own_class, values, with_many_classes
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = (
-    "min C Σ ‹w›ξᵢ + ½ Σ ‖fⱼ‖²  subject to  ξᵢ ≥ 1[j ≠ yᵢ] + fⱼ(xᵢ) − f_yᵢ(xᵢ)«, each f with its b»"
-)
+PRIMAL = "min C Σ wᵢ ξᵢ + ½ Σ ‖fⱼ‖²  subject to  ξᵢ ≥ 1[j ≠ yᵢ] + fⱼ(xᵢ) − f_yᵢ(xᵢ)"
 DUAL = (
-    "max Σ_{j ≠ yᵢ} αᵢⱼ − ½ Σ cⱼᵀKcⱼ  subject to  αᵢⱼ ≥ 0,  Σⱼ αᵢⱼ = C ‹w›,  "
-    "cᵢⱼ = 1[j = yᵢ] Σₗ αᵢₗ − αᵢⱼ«,  Σᵢ cᵢⱼ = 0»"
+    "max Σ_{j ≠ yᵢ} αᵢⱼ − ½ Σ cⱼᵀKcⱼ  subject to  αᵢⱼ ≥ 0,  Σⱼ αᵢⱼ = C wᵢ,  "
+    "cᵢⱼ = 1[j = yᵢ] Σₗ αᵢₗ − αᵢⱼ"
 )
 PAPER = "Crammer and Singer (2001)"
 
@@ -28,7 +26,13 @@ def crammer_singer(instance: BaseInstance) -> Variant:
     f, norm = instance.Phi @ w, cp.sum_squares(w)
     objective = cp.Minimize(C * cp.sum(instance.weights @ xi) + norm / 2)
     margin = xi >= 1 - Y + over_own_class(Y, f + b)
-    primal = Problem("primal", PRIMAL, instance, objective, {"alpha": margin})
+    primal = VariantFormulation(
+        "primal",
+        stated(PRIMAL, instance, with_b="each f with its b"),
+        instance,
+        objective,
+        {"alpha": margin},
+    )
     primal.symbols = {"Y": Y, "Delta": 1 - Y}
     primal.declare(C=C, w=w, b=b, values=f, norm=norm)
 
@@ -38,7 +42,9 @@ def crammer_singer(instance: BaseInstance) -> Variant:
     constraints = {"lower": alpha >= 0, "total": cp.sum(alpha, axis=1) == C * instance.weights}
     constraints |= balance(instance, c)
     objective = cp.Maximize(cp.sum(cp.multiply(1 - Y, alpha)) - norm / 2)
-    dual = Problem("dual", DUAL, instance, objective, constraints)
+    dual = VariantFormulation(
+        "dual", stated(DUAL, instance, with_b="Σᵢ cᵢⱼ = 0"), instance, objective, constraints
+    )
     dual.declare(C=C, c=c, b=constraints.get("balance"), norm=norm)
 
     def conditions(instance: Any, at: Any) -> dict[str, Any]:

@@ -4,13 +4,13 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov._errors import InputError
-from tikhonov.formulations import cost, intercept, loss_argument, multiplier, weight_vector
+from tikhonov.formulations import cost, intercept, loss_argument, multiplier, stated, weight_vector
 from tikhonov.model import Instance, dense, finite_array
 from tikhonov.variants._shared import conjugate_part, in_b, subgradient, with_explicit_features
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min C Σ ‹w›V(yᵢ, fᵢ) + ½‖Γ(w − w₀)‖²  subject to  f = Φw‹+b›"
-DUAL = "max −C Σ ‹w›V*(yᵢ, sᵢ) − cᵀΦw₀ − ½‖u‖²  subject to  cᵢ = −C ‹w›sᵢ,  Φᵀc = Γᵀu«,  Σ cᵢ = 0»"
+PRIMAL = "min C Σ wᵢ V(yᵢ, fᵢ) + ½‖Γ(w − w₀)‖²  subject to  f = Φw + b"
+DUAL = "max −C Σ wᵢ V*(yᵢ, sᵢ) − cᵀΦw₀ − ½‖u‖²  subject to  cᵢ = −C wᵢ sᵢ,  Φᵀc = Γᵀu"
 PAPER = "Tikhonov (1963)"
 
 
@@ -31,14 +31,18 @@ def generalized(instance: Instance, operator: Any = None, prior: Any = None) -> 
     losses = instance.loss.value(loss_argument(instance, f), cp)
     objective = cp.Minimize(C * (instance.weights @ losses) + cp.sum_squares(Gamma @ (w - w0)) / 2)
     values = f == Phi @ w + b
-    primal = Problem("primal", PRIMAL, instance, objective, {"c": values})
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, objective, {"c": values}
+    )
     primal.symbols = {"Gamma": Gamma, "w0": w0}
     primal.declare(C=C, w=w, b=b, alpha=cp.multiply(instance.coefficients(1.0), multiplier(values)))
 
     (c, value, constraints), u = conjugate_part(instance, C), cp.Variable(len(Gamma), name="u")
     constraints["range"] = Phi.T @ c == Gamma.T @ u
     objective = cp.Maximize(value - (Phi @ w0) @ c - cp.sum_squares(u) / 2)
-    dual = Problem("dual", DUAL, instance, objective, constraints)
+    dual = VariantFormulation(
+        "dual", stated(DUAL, instance, with_b="Σ cᵢ = 0"), instance, objective, constraints
+    )
     dual.declare(C=C, w=w0 + multiplier(constraints["range"]), b=constraints.get("balance"))
     dual.declare(alpha=cp.multiply(instance.coefficients(1.0), c))
 

@@ -5,13 +5,13 @@ import cvxpy as cp
 import numpy as np
 from scipy.optimize import nnls
 
-from tikhonov.formulations import intercept, multiplier, weight_vector
+from tikhonov.formulations import intercept, multiplier, stated, weight_vector
 from tikhonov.model import Instance
 from tikhonov.variants._shared import balance, in_b, values, with_two_classes
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min ½‖f‖²  subject to  yᵢ (f(xᵢ)‹+b›) ≥ 1"
-DUAL = "max Σ αᵢ − ½ αᵀQα  subject to  αᵢ ≥ 0«,  Σ αᵢyᵢ = 0»"
+PRIMAL = "min ½‖f‖²  subject to  yᵢ (f(xᵢ) + b) ≥ 1"
+DUAL = "max Σ αᵢ − ½ αᵀQα  subject to  αᵢ ≥ 0"
 PAPER = "Boser, Guyon and Vapnik (1992)"
 
 # Of a mixture of features that are each at most 1.
@@ -28,7 +28,9 @@ def hard_margin(instance: Instance) -> Variant:
     margin = cp.multiply(y if counts.all() else counts * y, f + b) >= (
         1 if counts.all() else counts
     )
-    primal = Problem("primal", PRIMAL, instance, cp.Minimize(norm / 2), {"alpha": margin})
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, cp.Minimize(norm / 2), {"alpha": margin}
+    )
     primal.declare(w=w, b=b, alpha=cp.multiply(counts, multiplier(margin)), values=f, norm=norm)
 
     alpha = cp.Variable(instance.n, name="alpha")
@@ -36,7 +38,13 @@ def hard_margin(instance: Instance) -> Variant:
     constraints = {"lower": alpha >= 0} | balance(instance, cp.multiply(y, alpha))
     if not counts.all():
         constraints["left out"] = alpha[counts == 0] == 0
-    dual = Problem("dual", DUAL, instance, cp.Maximize(cp.sum(alpha) - norm / 2), constraints)
+    dual = VariantFormulation(
+        "dual",
+        stated(DUAL, instance, with_b="Σ αᵢyᵢ = 0"),
+        instance,
+        cp.Maximize(cp.sum(alpha) - norm / 2),
+        constraints,
+    )
     dual.declare(alpha=alpha, b=constraints.get("balance"), norm=norm)
 
     variant = Variant("hard_margin", primal, dual, conditions, PAPER)

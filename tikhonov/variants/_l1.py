@@ -2,13 +2,13 @@ from typing import Any
 
 import cvxpy as cp
 
-from tikhonov.formulations import cost, intercept, loss_argument, multiplier, weight_vector
+from tikhonov.formulations import cost, intercept, loss_argument, multiplier, stated, weight_vector
 from tikhonov.model import Instance
 from tikhonov.variants._shared import conjugate_part, in_b, subgradient, with_explicit_features
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min C Σ ‹w›V(yᵢ, fᵢ) + ‖w‖₁  subject to  f = Φw‹+b›"
-DUAL = "max −C Σ ‹w›V*(yᵢ, sᵢ)  subject to  cᵢ = −C ‹w›sᵢ,  ‖Φᵀc‖∞ ≤ 1«,  Σ cᵢ = 0»"
+PRIMAL = "min C Σ wᵢ V(yᵢ, fᵢ) + ‖w‖₁  subject to  f = Φw + b"
+DUAL = "max −C Σ wᵢ V*(yᵢ, sᵢ)  subject to  cᵢ = −C wᵢ sᵢ,  ‖Φᵀc‖∞ ≤ 1"
 PAPER = "Bradley and Mangasarian (1998)"
 
 
@@ -20,13 +20,17 @@ def l1(instance: Instance) -> Variant:
     w, b, f = weight_vector(instance), intercept(instance), cp.Variable(instance.n, name="f")
     losses = instance.loss.value(loss_argument(instance, f), cp)
     objective, values = cp.Minimize(C * (instance.weights @ losses) + cp.norm1(w)), f == Phi @ w + b
-    primal = Problem("primal", PRIMAL, instance, objective, {"c": values})
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, objective, {"c": values}
+    )
     primal.declare(C=C, w=w, b=b, alpha=cp.multiply(instance.coefficients(1.0), multiplier(values)))
 
     c, value, constraints = conjugate_part(instance, C)
     above, below = Phi.T @ c <= 1, Phi.T @ c >= -1
     constraints |= {"positive": above, "negative": below}
-    dual = Problem("dual", DUAL, instance, cp.Maximize(value), constraints)
+    dual = VariantFormulation(
+        "dual", stated(DUAL, instance, with_b="Σ cᵢ = 0"), instance, cp.Maximize(value), constraints
+    )
     dual.declare(C=C, w=multiplier(above) - multiplier(below), b=constraints.get("balance"))
     dual.declare(alpha=cp.multiply(instance.coefficients(1.0), c))
 

@@ -2,13 +2,13 @@ from typing import Any
 
 import cvxpy as cp
 
-from tikhonov.formulations import intercept, weight_vector
+from tikhonov.formulations import intercept, stated, weight_vector
 from tikhonov.model import Instance
 from tikhonov.variants._shared import balance, checked_nu, in_b, values, with_two_classes
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min ½‖f‖² − νρ + (1/n) Σ ‹w›ξᵢ  subject to  yᵢ (f(xᵢ)‹+b›) ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  ρ ≥ 0"
-DUAL = "max −½ αᵀQα  subject to  0 ≤ n αᵢ ≤ 1 ‹w›,  Σ αᵢ ≥ ν«,  Σ αᵢyᵢ = 0»"
+PRIMAL = "min ½‖f‖² − νρ + (1/n) Σ wᵢ ξᵢ  subject to  yᵢ (f(xᵢ) + b) ≥ ρ − ξᵢ,  ξᵢ ≥ 0,  ρ ≥ 0"
+DUAL = "max −½ αᵀQα  subject to  0 ≤ n αᵢ ≤ wᵢ,  Σ αᵢ ≥ ν"
 PAPER = "Schölkopf, Smola, Williamson and Bartlett (2000)"
 
 
@@ -23,14 +23,22 @@ def nu_svc(instance: Instance, nu: float = 0.5) -> Variant:
     f, norm = instance.Phi @ w, cp.sum_squares(w)
     objective = cp.Minimize(norm / 2 - nu_ * rho + instance.weights @ xi / n)
     constraints = {"alpha": cp.multiply(y, f + b) >= rho - xi, "zeta": xi >= 0, "delta": rho >= 0}
-    primal = Problem("primal", PRIMAL, instance, objective, constraints)
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, objective, constraints
+    )
     primal.declare(w=w, b=b, xi=xi, alpha=constraints["alpha"], values=f, norm=norm)
 
     alpha = cp.Variable(n, name="alpha")
     norm = cp.quad_form(alpha, cp.psd_wrap(instance.Q))
     constraints = {"lower": alpha >= 0, "upper": alpha <= instance.weights / n}
     constraints |= {"total": cp.sum(alpha) >= nu_} | balance(instance, cp.multiply(y, alpha))
-    dual = Problem("dual", DUAL, instance, cp.Maximize(-norm / 2), constraints)
+    dual = VariantFormulation(
+        "dual",
+        stated(DUAL, instance, with_b="Σ αᵢyᵢ = 0"),
+        instance,
+        cp.Maximize(-norm / 2),
+        constraints,
+    )
     dual.declare(alpha=alpha, b=constraints.get("balance"), norm=norm)
 
     def conditions(instance: Any, at: Any) -> dict[str, Any]:

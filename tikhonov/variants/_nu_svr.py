@@ -3,13 +3,13 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov._errors import InputError
-from tikhonov.formulations import check_instance, cost, intercept, multiplier, weight_vector
+from tikhonov.formulations import check_instance, cost, intercept, multiplier, stated, weight_vector
 from tikhonov.model import Instance
 from tikhonov.variants._shared import balance, checked_nu, in_b, values
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min ½‖f‖² + C (nνε + Σ ‹w›ξᵢ)  subject to  |yᵢ − (f(xᵢ)‹+b›)| ≤ ε + ξᵢ,  ξᵢ ≥ 0,  ε ≥ 0"
-DUAL = "max yᵀc − ½ cᵀKc  subject to  |cᵢ| ≤ C ‹w›,  Σ |cᵢ| ≤ Cnν«,  Σ cᵢ = 0»"
+PRIMAL = "min ½‖f‖² + C (nνε + Σ wᵢ ξᵢ)  subject to  |yᵢ − (f(xᵢ) + b)| ≤ ε + ξᵢ,  ξᵢ ≥ 0,  ε ≥ 0"
+DUAL = "max yᵀc − ½ cᵀKc  subject to  |cᵢ| ≤ C wᵢ,  Σ |cᵢ| ≤ Cnν"
 PAPER = "Schölkopf, Smola, Williamson and Bartlett (2000)"
 
 
@@ -28,7 +28,9 @@ def nu_svr(instance: Instance, nu: float = 0.5) -> Variant:
     objective = cp.Minimize(norm / 2 + C * (n * nu_ * epsilon + instance.weights @ xi))
     above, below = y - (f + b) <= epsilon + xi, f + b - y <= epsilon + xi
     constraints = {"alpha": above, "beta": below, "zeta": xi >= 0, "delta": epsilon >= 0}
-    primal = Problem("primal", PRIMAL, instance, objective, constraints)
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, objective, constraints
+    )
     c = multiplier(above) - multiplier(below)
     primal.declare(C=C, w=w, b=b, xi=xi, alpha=c, values=f, norm=norm)
 
@@ -36,7 +38,13 @@ def nu_svr(instance: Instance, nu: float = 0.5) -> Variant:
     norm = cp.quad_form(c, cp.psd_wrap(instance.K))
     constraints = {"box": cp.abs(c) <= C * instance.weights, "total": cp.norm1(c) <= C * n * nu_}
     constraints |= balance(instance, c)
-    dual = Problem("dual", DUAL, instance, cp.Maximize(y @ c - norm / 2), constraints)
+    dual = VariantFormulation(
+        "dual",
+        stated(DUAL, instance, with_b="Σ cᵢ = 0"),
+        instance,
+        cp.Maximize(y @ c - norm / 2),
+        constraints,
+    )
     dual.declare(C=C, alpha=c, b=constraints.get("balance"), norm=norm)
 
     def conditions(instance: Any, at: Any) -> dict[str, Any]:

@@ -2,13 +2,13 @@ from typing import Any
 
 import cvxpy as cp
 
-from tikhonov.formulations import weight_vector
+from tikhonov.formulations import stated, weight_vector
 from tikhonov.model import BaseInstance
 from tikhonov.variants._shared import Novelty, checked_nu, too_little_weight, without_labels
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min ½‖g‖² − ρ + (1/(νn)) Σ ‹w›ξᵢ  subject to  g(xᵢ) ≥ ρ − ξᵢ,  ξᵢ ≥ 0"
-DUAL = "max −½ αᵀKα  subject to  0 ≤ νn αᵢ ≤ 1 ‹w›,  Σ αᵢ = 1"
+PRIMAL = "min ½‖g‖² − ρ + (1/(νn)) Σ wᵢ ξᵢ  subject to  g(xᵢ) ≥ ρ − ξᵢ,  ξᵢ ≥ 0"
+DUAL = "max −½ αᵀKα  subject to  0 ≤ νn αᵢ ≤ wᵢ,  Σ αᵢ = 1"
 PAPER = "Schölkopf, Platt, Shawe-Taylor, Smola and Williamson (2001)"
 
 
@@ -22,13 +22,17 @@ def one_class(instance: BaseInstance, nu: float = 0.5) -> Variant:
     g, norm = instance.Phi @ w, cp.sum_squares(w)
     objective = cp.Minimize(norm / 2 - rho + instance.weights @ xi / (nu_ * n))
     constraints = {"alpha": g >= rho - xi, "zeta": xi >= 0}
-    primal = Problem("primal", PRIMAL, instance, objective, constraints)
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, objective, constraints
+    )
     primal.declare(w=w, b=-rho, xi=xi, alpha=constraints["alpha"], values=g, norm=norm)
 
     alpha = cp.Variable(n, name="alpha")
     norm, box = cp.quad_form(alpha, cp.psd_wrap(instance.K)), instance.weights / (nu_ * n)
     constraints = {"lower": alpha >= 0, "upper": alpha <= box, "total": cp.sum(alpha) == 1}
-    dual = Problem("dual", DUAL, instance, cp.Maximize(-norm / 2), constraints)
+    dual = VariantFormulation(
+        "dual", stated(DUAL, instance), instance, cp.Maximize(-norm / 2), constraints
+    )
     dual.declare(alpha=alpha, b=constraints["total"], norm=norm)
 
     def conditions(instance: Any, at: Any) -> dict[str, Any]:

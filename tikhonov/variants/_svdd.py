@@ -4,12 +4,13 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov._errors import InputError
+from tikhonov.formulations import stated
 from tikhonov.model import Array, BaseInstance
 from tikhonov.variants._shared import Novelty, checked_nu, too_little_weight, without_labels
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = "min R² + (1/(νn)) Σ ‹w›ξᵢ  subject to  ‖Φ(xᵢ) − a‖² ≤ R² + ξᵢ,  ξᵢ ≥ 0"
-DUAL = "max Σ αᵢKᵢᵢ − αᵀKα  subject to  0 ≤ νn αᵢ ≤ 1 ‹w›,  Σ αᵢ = 1"
+PRIMAL = "min R² + (1/(νn)) Σ wᵢ ξᵢ  subject to  ‖Φ(xᵢ) − a‖² ≤ R² + ξᵢ,  ξᵢ ≥ 0"
+DUAL = "max Σ αᵢKᵢᵢ − αᵀKα  subject to  0 ≤ νn αᵢ ≤ wᵢ,  Σ αᵢ = 1"
 PAPER = "Tax and Duin (2004)"
 
 
@@ -26,7 +27,9 @@ def svdd(instance: BaseInstance, nu: float = 0.5) -> Variant:
     xi = cp.Variable(n, name="xi")
     objective = cp.Minimize(b + cp.sum_squares(a) + instance.weights @ xi / (nu_ * n))
     constraints = {"alpha": diagonal - 2 * (instance.Phi @ a) <= b + xi, "zeta": xi >= 0}
-    primal = Problem("primal", PRIMAL, instance, objective, constraints)
+    primal = VariantFormulation(
+        "primal", stated(PRIMAL, instance), instance, objective, constraints
+    )
     primal.symbols = {"k": diagonal}
     primal.declare(w=2 * a, b=b, xi=xi, alpha=constraints["alpha"])
 
@@ -34,7 +37,9 @@ def svdd(instance: BaseInstance, nu: float = 0.5) -> Variant:
     value = diagonal @ alpha - cp.quad_form(alpha, cp.psd_wrap(instance.K))
     box = instance.weights / (nu_ * n)
     constraints = {"lower": alpha >= 0, "upper": alpha <= box, "total": cp.sum(alpha) == 1}
-    dual = Problem("dual", DUAL, instance, cp.Maximize(value), constraints)
+    dual = VariantFormulation(
+        "dual", stated(DUAL, instance), instance, cp.Maximize(value), constraints
+    )
     dual.declare(c=2 * alpha, alpha=alpha, b=constraints["total"])
 
     def conditions(instance: Any, at: Any) -> dict[str, Any]:

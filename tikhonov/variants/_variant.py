@@ -26,7 +26,7 @@ def takes(targets: Targets) -> Callable[[Maker], Maker]:
     return register
 
 
-class Problem(Formulation):
+class VariantFormulation(Formulation):
     """A variant's primal or dual. What we know of the derivation's own problems does not apply."""
 
     # Why the problem has no optimum, if the variant can tell.
@@ -55,8 +55,8 @@ class Variant:
     """`conditions(instance, at)` is for the primal, as `tk.check_conditions` takes it."""
 
     name: str
-    primal: Problem
-    dual: Problem
+    primal: VariantFormulation
+    dual: VariantFormulation
     conditions: Callable[[BaseInstance, Mapping[str, Any]], dict[str, Any]] = field(repr=False)
     paper: str
 

@@ -3,18 +3,15 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from tikhonov.formulations import cost, intercept, weight_vector
+from tikhonov.formulations import cost, intercept, stated, weight_vector
 from tikhonov.model import BaseInstance
 from tikhonov.variants._shared import balance, in_b, over_own_class, values, with_many_classes
-from tikhonov.variants._variant import Problem, Variant, takes
+from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
-PRIMAL = (
-    "min C Σ_{j ≠ yᵢ} ‹w›ξᵢⱼ + ½ Σ ‖fⱼ‖²  subject to  ξᵢⱼ ≥ 1 + fⱼ(xᵢ) − f_yᵢ(xᵢ),  ξᵢⱼ ≥ 0"
-    "«, each f with its b»"
-)
+PRIMAL = "min C Σ_{j ≠ yᵢ} wᵢ ξᵢⱼ + ½ Σ ‖fⱼ‖²  subject to  ξᵢⱼ ≥ 1 + fⱼ(xᵢ) − f_yᵢ(xᵢ),  ξᵢⱼ ≥ 0"
 DUAL = (
-    "max Σ αᵢⱼ − ½ Σ cⱼᵀKcⱼ  subject to  0 ≤ αᵢⱼ ≤ C ‹w›,  αᵢⱼ = 0 at j = yᵢ,  "
-    "cᵢⱼ = 1[j = yᵢ] Σₗ αᵢₗ − αᵢⱼ«,  Σᵢ cᵢⱼ = 0»"
+    "max Σ αᵢⱼ − ½ Σ cⱼᵀKcⱼ  subject to  0 ≤ αᵢⱼ ≤ C wᵢ,  αᵢⱼ = 0 at j = yᵢ,  "
+    "cᵢⱼ = 1[j = yᵢ] Σₗ αᵢₗ − αᵢⱼ"
 )
 PAPER = "Weston and Watkins (1999)"
 
@@ -32,7 +29,13 @@ def weston_watkins(instance: BaseInstance) -> Variant:
     f, norm = instance.Phi @ w, cp.sum_squares(w)
     objective = cp.Minimize(C * cp.sum(cp.multiply(rivals, xi)) + norm / 2)
     constraints = {"alpha": xi >= 1 + over_own_class(Y, f + b), "zeta": xi >= 0}
-    primal = Problem("primal", PRIMAL, instance, objective, constraints)
+    primal = VariantFormulation(
+        "primal",
+        stated(PRIMAL, instance, with_b="each f with its b"),
+        instance,
+        objective,
+        constraints,
+    )
     primal.symbols = {"Y": Y, "Delta": 1 - Y}
     primal.declare(C=C, w=w, b=b, xi=xi, values=f, norm=norm)
 
@@ -40,7 +43,13 @@ def weston_watkins(instance: BaseInstance) -> Variant:
     c = coefficients(alpha)
     norm = sum(cp.quad_form(c[:, j], cp.psd_wrap(instance.K)) for j in range(instance.k))
     constraints = {"lower": alpha >= 0, "upper": alpha <= C * rivals} | balance(instance, c)
-    dual = Problem("dual", DUAL, instance, cp.Maximize(cp.sum(alpha) - norm / 2), constraints)
+    dual = VariantFormulation(
+        "dual",
+        stated(DUAL, instance, with_b="Σᵢ cᵢⱼ = 0"),
+        instance,
+        cp.Maximize(cp.sum(alpha) - norm / 2),
+        constraints,
+    )
     dual.declare(C=C, c=c, b=constraints.get("balance"), norm=norm)
 
     def conditions(instance: Any, at: Any) -> dict[str, Any]:

@@ -9,34 +9,39 @@ from typing import Any
 import numpy as np
 
 from tikhonov._errors import InputError, SolverError
+from tikhonov.diagnosis import (
+    MOST_DIGITS,
+    NEIGHBOUR_ROWS,
+    SIGNIFICANT,
+    SYMBOLS,
+    Cause,
+    DigitMiss,
+    diagnose,
+    digit_misses,
+    digits_shown,
+    wrong_intercept,
+)
 from tikhonov.model import (
     Array,
     BaseInstance,
+    Claim,
     Instance,
     MulticlassInstance,
     Solution,
+    best_intercept,
     finite_array,
     number,
     support_vectors,
     vector,
 )
 from tikhonov.report import Check, Report, Status, Verdict
-from tikhonov.verification._claims._diagnose import NEIGHBOUR_ROWS, Cause, diagnose, wrong_intercept
-from tikhonov.verification._claims._digits import (
-    MOST_DIGITS,
-    SIGNIFICANT,
-    SYMBOLS,
-    digits_shown,
-    rounding_checks,
-)
-from tikhonov.verification._claims._slopes import best_intercept
 from tikhonov.verification._conditions._budget import Budget
 from tikhonov.verification._conditions._checks import VISIBLE, claim_checks
-from tikhonov.verification._conditions._claim import STORAGE, Claim
 from tikhonov.verification._conditions._loss_checks import check_loss
+from tikhonov.verification._conditions._quantities import STORAGE
 from tikhonov.verification._conditions._stated import stated_checks
-from tikhonov.verification._judge import all_pass, check_rtol
-from tikhonov.verification._optimum import DIGITS, as_bracket, tightest
+from tikhonov.verification._judge import all_pass, check_rtol, judge
+from tikhonov.verification._optimum import DIGITS, tightest
 from tikhonov.verification._points import sort_points
 
 # Up to here the dense reference solver is as quick as the native one, and surer.
@@ -157,7 +162,7 @@ def _report(
     else:
         support = support_vectors(instance, claim.alpha, claim.values().middle)
         points = sort_points("given", claim, support, budget)
-    report = replace(report, checks=tuple(checks), bracket=as_bracket(proof), points=points)
+    report = replace(report, checks=tuple(checks), bracket=proof.printed(), points=points)
     if report.verdict == Verdict.VERIFIED or not explain:
         return replace(report, notes=tuple(notes))
 
@@ -183,19 +188,35 @@ def _rounded_report(instance: BaseInstance, numbers: dict[str, Any], digits: int
     if failed := [check for check in check_loss(instance) if check.status != Status.PASS]:
         return replace(report, checks=tuple(failed))
     optimum = reference(instance, SOLUTION_DIGITS)
-    checks, kind = rounding_checks(given, digits, optimum)
+    checks, kind = _rounding_checks(given, digits, optimum)
     note = f"The numbers are taken as rounded to {digits} {kind}."
-    report = replace(report, checks=tuple(checks), bracket=as_bracket(optimum), notes=(note,))
+    report = replace(report, checks=tuple(checks), bracket=optimum.printed(), notes=(note,))
     return _explained(
         report, _diagnosed(instance, given) if report.verdict == Verdict.REFUTED else []
     )
+
+
+def _rounding_checks(given: dict[str, Any], digits: int, optimum: Any) -> tuple[list[Check], str]:
+    """For the way of counting digits that is kindest to the numbers; and that way."""
+
+    def judged(miss: DigitMiss) -> Check:
+        formula = f"an optimal {miss.symbol} rounds to it"
+        check = judge(f"digits of {miss.symbol}", formula, miss.residual, 0.5)
+        if check.status == Status.INCONCLUSIVE:
+            return replace(check, detail=f"{miss.where} Another may be nearer.")
+        return replace(check, detail=miss.where) if check.status == Status.FAIL else check
+
+    ways = digit_misses(given, digits, optimum)
+    tried = [(list(map(judged, misses)), kind) for kind, misses in ways.items()]
+    severity = [Status.PASS, Status.INCONCLUSIVE, Status.FAIL].index
+    return min(tried, key=lambda way: max(severity(check.status) for check in way[0]))
 
 
 def _rounds(instance: BaseInstance, given: dict[str, Any], digits: int) -> bool:
     from tikhonov.proof import reference
 
     with suppress(InputError):
-        return all_pass(rounding_checks(given, digits, reference(instance, SOLUTION_DIGITS))[0])
+        return all_pass(_rounding_checks(given, digits, reference(instance, SOLUTION_DIGITS))[0])
     return False
 
 

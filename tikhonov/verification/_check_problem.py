@@ -11,10 +11,10 @@ import numpy as np
 from tikhonov import convex
 from tikhonov._errors import InputError
 from tikhonov.convex import Appraisal, Names, Residual, Values
+from tikhonov.diagnosis import multiplier_diagnosis
+from tikhonov.formulations import named_problem
 from tikhonov.model import Enclosure, number
-from tikhonov.report import Check, Report, Status, wording
-from tikhonov.verification._any_problem import named_problem
-from tikhonov.verification._conventions import multiplier_diagnosis
+from tikhonov.report import Check, Report, Status
 from tikhonov.verification._judge import all_pass, check_rtol, judge, judge_by_both
 
 NO_MULTIPLIERS = "There are no multipliers, so the variables alone were judged."
@@ -82,7 +82,12 @@ def check_problem(
 
     diagnosis = None
     if all_pass([*rows, optimality]) and any(check.status == Status.FAIL for check in prices):
-        diagnosis = multiplier_diagnosis(appraisal, values)
+
+        def are_right(multipliers: dict[int, Any]) -> bool:
+            residuals = appraisal.multipliers(multipliers, by_variable=False)
+            return all_pass(map(judge_by_both, residuals))
+
+        diagnosis = multiplier_diagnosis(appraisal, values.multipliers, are_right)
     notes = [NO_MULTIPLIERS] if written.constraints and not values.multipliers else []
     if appraisal.may_be_zero and optimality.status == Status.PASS:
         notes.append(ZERO_OPTIMUM.format(optimality.tolerance))
@@ -120,14 +125,14 @@ def _optimality(appraisal: Appraisal, residual: Residual, is_feasible: bool) -> 
     tolerances = residual.plain, residual.scale_free
     gain = appraisal.value.lower - estimate.attained
     if gain > max(tolerances):
-        detail = f"A feasible point is better by {wording.short(gain, 2)}."
+        detail = f"A feasible point is better by {_short(gain)}."
         if estimate.ray is not None:
             detail = "The problem is unbounded: along a ray, the objective improves without end."
         return replace(judge(check.name, check.formula, gain, max(tolerances)), detail=detail)
     if check.status == Status.PASS:
         return check
     if -appraisal.excess.upper > min(tolerances):
-        below = wording.short(-appraisal.excess.upper, 2)
+        below = _short(-appraisal.excess.upper)
         if is_feasible:
             return replace(check, status=Status.INCONCLUSIVE, detail=BELOW.format(below))
         return replace(check, detail=f"It is {below} better than any feasible point.")
@@ -177,12 +182,12 @@ def _figures(appraisal: Appraisal, is_feasible: bool) -> dict[str, Any]:
     if appraisal.estimate.ray is not None:
         figure = "the problem is unbounded" if is_feasible else None
     elif math.isfinite(excess.radius) and stack.objective.M.nnz:
-        figure = f"the objective is within {wording.short(abs(excess).upper, 2)} of the optimum"
+        figure = f"the objective is within {_short(abs(excess).upper)} of the optimum"
         if abs(excess).lower > 2 * excess.radius:
             side = worse if excess.middle > 0 else better
-            figure = f"the objective is {wording.short(abs(excess.middle), 2)} {side} the optimum"
+            figure = f"the objective is {_short(abs(excess.middle))} {side} the optimum"
     elif excess.lower > 0:
-        figure = f"the objective is at least {wording.short(excess.lower, 2)} {worse} the optimum"
+        figure = f"the objective is at least {_short(excess.lower)} {worse} the optimum"
     return {
         "objective": _finite(sign * (appraisal.value.middle + stack.constant)),
         "optimum": list(map(_finite, ends)),
@@ -215,3 +220,7 @@ def _witness(appraisal: Appraisal, rows: list[Check], optimality: Check) -> dict
 
 def _finite(value: Any) -> float | None:
     return float(value) if math.isfinite(value) else None
+
+
+def _short(value: Any) -> str:
+    return f"{value:.2g}"

@@ -7,7 +7,6 @@ from fractions import Fraction
 from typing import Any
 
 from tikhonov._errors import InputError, SolverError
-from tikhonov.report import Bracket
 
 # As many as a binary64 objective can have right.
 DIGITS = 15
@@ -30,11 +29,6 @@ def tightest(proofs: Iterable[Callable[[], Any]], rtol: float) -> Any:
     if best is None:
         raise InputError(f"the optimum cannot be bounded: {failure}")
     return best
-
-
-def as_bracket(proof: Any) -> Bracket:
-    lower, upper = proof.decimal_bounds()
-    return Bracket(lower, upper, tuple(proof.assumptions))
 
 
 def right_digits(value: float, lower: Fraction, upper: Fraction) -> float | None:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tikhonov.model import Array, Indices, MulticlassInstance, is_hinge
+from tikhonov.model import Array, Claim, Indices, MulticlassInstance, is_hinge
 from tikhonov.report import Points
 from tikhonov.verification._conditions._budget import Budget
 from tikhonov.verification._conditions._checks import VISIBLE
-from tikhonov.verification._conditions._claim import STORAGE, Claim
+from tikhonov.verification._conditions._quantities import STORAGE
 
 # A multiplier this near its bound, relatively, counts as at it.
 AT_BOUND = 1e-6

@@ -9,9 +9,9 @@ import numpy as np
 
 from tikhonov import convex
 from tikhonov._errors import InputError
+from tikhonov.formulations import named_problem
 from tikhonov.model import Enclosure
 from tikhonov.report import Check
-from tikhonov.verification._any_problem import named_problem
 from tikhonov.verification._check_problem import answer_checks
 from tikhonov.verification._judge import all_pass, judge
 

@@ -8,13 +8,14 @@ from typing import Any
 
 from tikhonov import convex
 from tikhonov._errors import SolverError
+from tikhonov.formulations import named_problem
 from tikhonov.model import Enclosure, Progress, Solution
+from tikhonov.proof import QUICKLY_EXACT, NotQuadratic, reference
 from tikhonov.report import Check, Report, Result, Status
 from tikhonov.variants import Variant
-from tikhonov.verification._any_problem import named_problem, reference
 from tikhonov.verification._check_problem import answer_checks
 from tikhonov.verification._judge import all_pass, judge
-from tikhonov.verification._optimum import DIGITS, as_bracket, right_digits
+from tikhonov.verification._optimum import DIGITS, right_digits
 from tikhonov.verification._users_conditions import judge_conditions
 
 NO_PROOF = (
@@ -69,7 +70,7 @@ def verify_variant(
         report,
         checks=tuple(checks),
         results=tuple(_result(variant, solution, checks, proven) for solution in solutions),
-        bracket=proven and as_bracket(proven),
+        bracket=proven and proven.printed(),
         notes=(NO_PROOF,) * (proven is None),
         solutions=tuple(solutions),
     )
@@ -117,11 +118,11 @@ def _undecided(check: Check) -> Check:
 
 
 def _proven(variant: Variant, progress: Progress) -> Any:
-    if sum(variable.size for variable in variant.dual.problem.variables()) > convex.QUICKLY_EXACT:
+    if sum(variable.size for variable in variant.dual.problem.variables()) > QUICKLY_EXACT:
         return None
     try:
-        proven = reference(variant.dual, DIGITS + 4, progress=progress)
-    except convex.NotQuadratic:
+        proven = reference(variant.dual, DIGITS, progress=progress)
+    except NotQuadratic:
         return None
     return proven if proven.status == "optimal" else None
 

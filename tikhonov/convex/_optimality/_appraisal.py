@@ -14,7 +14,7 @@ from tikhonov.convex._optimality._feasibility import Residual, feasibility, stru
 from tikhonov.convex._optimality._multipliers import Multipliers
 from tikhonov.convex._optimality._optimum import Estimate, OptimumSearch
 from tikhonov.convex._optimality._requirements import Stack
-from tikhonov.convex._optimality._sizes import Terms
+from tikhonov.convex._optimality._sizes import RowTerms
 from tikhonov.convex._values import Values
 from tikhonov.model import RESIDUE, Array, Enclosure
 
@@ -51,7 +51,7 @@ class Appraisal:
         self.value = self._at.of(stack.objective)[0]
         # An objective that is right to rtol fixes x only to the root of that.
         self._step = math.sqrt(rtol)
-        self._terms = Terms(stack, self._at, self._step)
+        self._terms = RowTerms(stack, self._at, self._step)
         self.sizes, self.estimate = self._terms.sizes(), Estimate(bounds=((0.0, 0.0),))
         self._origin = Evaluation(stack.form, self._pinned())
         self._at_origin = self._origin.of(stack.objective)[0]
@@ -120,7 +120,7 @@ class Appraisal:
             if unscaled.assumes_objective and self._is_drawn_from_the_origin():
                 self.sizes = guesses[0]
                 if self.sizes.assumes_objective and estimate.best:  # the answer is the origin
-                    there = Terms(
+                    there = RowTerms(
                         self.stack, Evaluation(self.stack.form, estimate.best[0]), self._step
                     )
                     self.sizes = there.sizes(objective_sets_size=True)

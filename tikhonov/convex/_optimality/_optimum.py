@@ -17,7 +17,7 @@ from tikhonov.convex._optimality._doubts import descent_ray
 from tikhonov.convex._optimality._feasibility import SENSITIVITY, infeasibility
 from tikhonov.convex._optimality._own_solves import OwnProblem
 from tikhonov.convex._optimality._requirements import Stack
-from tikhonov.convex._optimality._sizes import Sizes, Terms
+from tikhonov.convex._optimality._sizes import RowTerms, Sizes
 from tikhonov.convex._solving._search import SOUND, Answer
 from tikhonov.convex._solving._solvers import DEFAULT_SOLVERS
 from tikhonov.model import RESIDUE, Array, Enclosure
@@ -67,7 +67,7 @@ class OptimumSearch:
             yield from self._solve(self._own, sizes)
         if self._found.best is not None:
             there = Evaluation(self._stack.form, self._found.best[0])
-            terms = Terms(self._stack, there, self._step)
+            terms = RowTerms(self._stack, there, self._step)
             yield from self._solve(self._own, terms.sizes(objective_sets_size=True))
         if not self._found.bounds:
             with suppress(SolverError, ValueError):

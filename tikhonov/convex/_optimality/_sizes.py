@@ -41,7 +41,7 @@ class Sizes:
     assumes_objective: bool  # whether the objective has one of them
 
 
-class Terms:
+class RowTerms:
     """The terms of every row at a point. A curved atom's slopes are taken over the share `step`."""
 
     def __init__(self, stack: Stack, at: Evaluation, step: float) -> None:

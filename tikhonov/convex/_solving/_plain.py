@@ -129,10 +129,8 @@ class Solver:
 
 
 def failure(kind: type[SolverError], solver: Solver, status: str, cause: Any = None) -> SolverError:
-    """The error keeps the solver's word as its `status`."""
-    error = kind(f"{solver} " + (f"raised {_summary(cause)}" if cause else f"ended with {status}."))
-    error.status = status  # type: ignore[attr-defined]
-    return error
+    outcome = f"raised {_summary(cause)}" if cause else f"ended with {status}."
+    return kind(f"{solver} {outcome}", status)
 
 
 def _summary(error: BaseException) -> str:

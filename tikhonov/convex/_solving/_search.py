@@ -9,6 +9,7 @@ import numpy as np
 from tikhonov._errors import SolverError
 from tikhonov.convex._program import ConeProgram, Point
 from tikhonov.convex._solving import _solvers as solvers
+from tikhonov.convex._solving._best import best_of
 from tikhonov.convex._solving._refinement import Zoomed
 from tikhonov.convex._solving._scaling import Scaled
 from tikhonov.convex._standard_form import StandardForm
@@ -52,6 +53,10 @@ class Answer(NamedTuple):
     curvature: float  # the least, likewise: the point may be off by error/curvature
 
     @property
+    def is_sound(self) -> bool:
+        return self.error <= SOUND
+
+    @property
     def is_settled(self) -> bool:
         """Whether the value has digits of its own, which an optimum of zero never has."""
         return self.doubt < SOUND * abs(self.value)
@@ -93,7 +98,7 @@ class Search:
                 yield answer
         if not answered:
             kind = solvers.NoOptimum if self._objection else SolverError
-            raise kind(self._objection or self._status)
+            raise kind(status := self._objection or self._status, status)
 
     def _answers(self) -> Iterator[Answer]:
         """Find the optimum's size; refine; and last, try the solver's other settings."""
@@ -225,23 +230,11 @@ def best_answer(
     It stops once the value is in doubt by no more than `rtol` of itself, or than `enough`. No
     answer to an optimum of zero meets the first, and the best is then the one that looked closest.
     """
-    terms = sum(variable.size for variable in problem.variables())
-    best: tuple[tuple[bool, float], Answer] | None = None
-    standard, failures = StandardForm(problem), []
-    for solver in (*solvers.DEFAULT_SOLVERS, "SCS"):
-        try:
-            for answer in Search(standard, solver, size, terms):
-                is_sound = answer.error <= SOUND
-                if is_sound and answer.doubt <= max(enough, rtol * abs(answer.value)):
-                    return answer
-                rank = not is_sound, answer.doubt if is_sound else answer.error
-                if best is None or rank < best[0]:
-                    best = rank, answer
-        except SolverError as failure:
-            failures.append(failure)
-        is_sound = best is not None and best[1].doubt <= SOUND * best[1].size
-        if is_sound or any(isinstance(f, solvers.NoOptimum) for f in failures):
-            break
-    if best is None:
-        raise next((f for f in failures if isinstance(f, solvers.NoOptimum)), failures[0])
-    return best[1]
+    standard, terms = StandardForm(problem), sum(v.size for v in problem.variables())
+    return best_of(
+        (Search(standard, solver, size, terms) for solver in (*solvers.DEFAULT_SOLVERS, "SCS")),
+        rank=lambda a: (not a.is_sound, a.doubt if a.is_sound else a.error),
+        is_enough=lambda a: a.is_sound and a.doubt <= max(enough, rtol * abs(a.value)),
+        is_acceptable=lambda a: a.doubt <= SOUND * a.size,
+        believing=True,
+    )

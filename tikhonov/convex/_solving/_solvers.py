@@ -16,7 +16,6 @@ from scipy import sparse
 from tikhonov._errors import InputError, SolverError
 from tikhonov.convex._cvxpy import BACKEND, call_clarabel
 from tikhonov.convex._program import ConeProgram, Point
-from tikhonov.convex._solving._turns import giving_way
 from tikhonov.model import Matrix
 
 DEFAULT_SOLVERS = ("CLARABEL", "ECOS", "OSQP")
@@ -149,10 +148,7 @@ def solve(program: ConeProgram, solver: str, style: Style) -> tuple[str, Point |
     """The solver's word for the outcome, and its answer if it has a usable one."""
     point: Point | None
     if solver == "CLARABEL" and not style.interior:
-        with giving_way():
-            status, point, steps = call_clarabel(
-                program, *_in_groups(program), settings(solver, style)
-            )
+        status, point, steps = call_clarabel(program, *_in_groups(program), settings(solver, style))
         count_iterations(steps)
     else:
         status, point = _through_cvxpy(program, solver, style)

@@ -1,11 +1,10 @@
-"""CSV, TSV and their kin. Arrow parses plain blocks of lines, and the csv module the others."""
+"""CSV, TSV and their kin. Arrow parses a tidy table, and the csv module any other."""
 
 import csv
 import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -15,23 +14,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow
 
-from tikhonov._limits import MAX_LINE_BYTES
+from tikhonov import _limits as limits
 from tikhonov.data._formats._layout import Row, find_layout
 from tikhonov.data._request import DecimalMark, Request, quoted
 from tikhonov.data._tables._numbers import is_number, numbers
 from tikhonov.data._tables._table import Table
-from tikhonov.data._text import BLOCK_BYTES, head_of, numbered_lines
-from tikhonov.model import Indices
-
-Block = tuple[Indices, pa.RecordBatch]  # its rows' lines, and its columns
+from tikhonov.data._text import head_of, numbered_lines
 
 # In order of preference. Spaces count for less, since they also stand inside cells.
 SEPARATORS = {"\t": 1.0, ";": 1.0, ",": 1.0, "|": 1.0, " ": 0.55}
 
-# A block of a wide table needs room for some hundred rows.
-BYTES_PER_COLUMN = 4_000
-# Threads wait for one another at each block, so a large file has large ones.
-MOST_BLOCKS = 50
+# Arrow reads this many bytes at a time, or more if a wide table needs it for a hundred rows.
+LEAST_BLOCK, BYTES_PER_COLUMN = 1 << 20, 4_000
+
+# The csv module makes an object of each cell.
+CELLS_AT_ONCE = 1_000_000
 
 # The separator is told by so many lines at each end of the head, and so much of each.
 SNIFFED, SNIFFED_CHARACTERS = 30, 10_000
@@ -58,9 +55,9 @@ def read_delimited(text: bytes, line_ends: int, request: Request) -> Table:
     numeric = {j for j in range(width) if not as_text and is_number(body[0].cell(j))}
     table = replace(table, mark=mark)
     try:
-        table = _joined(text, first, height, table, numeric, request)
+        table = _with_rows(text, first, table, numeric, request)
     except pa.ArrowInvalid:  # a gap or a word among numbers
-        table = _joined(text, first, height, table, set(), request)
+        table = _with_rows(text, first, table, set(), request)
 
     lasts = ((c, pa.array(c[-1:]).to_pylist()) for c in table.columns)
     begins, word = next(((c, str(*last)) for c, last in lasts if any(last)), ([], ""))
@@ -79,62 +76,22 @@ def _evident_mark(cells: list[str]) -> DecimalMark | None:
     return None if marked and in_doubt else mark
 
 
-def _joined(
-    text: bytes, first: int, height: int, table: Table, numeric: set[int], request: Request
-) -> Table:
-    """Features that are numbers move from each block straight to their places in X."""
-    stored = [j for j in table.chosen(request).features if j in numeric]
-    X, lines, count = np.empty((height, len(stored))), np.empty(height, np.intp), 0
-    chunks: dict[int, list[pa.Array]] = {j: [] for j in {*range(len(table.names))} - {*stored}}
-    are_finite = np.ones(len(stored), bool)
-    for part, block in _blocks(text, first, table, numeric, request):
-        rows = slice(count, count := count + len(part))
-        lines[rows] = part
-        if stored and len(part):
-            X[rows] = values = block.select(stored).to_tensor(row_major=False).to_numpy()
-            are_finite &= np.isfinite(values).all(axis=0)
-        for j, column in chunks.items():
-            column.append(block[j])
-    columns = {j: pa.chunked_array(column) for j, column in chunks.items()}
-    for j, x, is_finite in zip(stored, X[:count].T, are_finite, strict=True):
-        columns[j] = x if is_finite else pa.chunked_array([x])
-    in_order = [columns[j] for j in sorted(columns)]
-    return replace(table, columns=in_order, lines=lines[:count], X=X[:count])
-
-
-def _blocks(
-    text: bytes, line: int, table: Table, numeric: set[int], request: Request
-) -> Iterator[Block]:
-    """From `line` on, a block at a time."""
-    types = {str(j): pa.float64() if j in numeric else pa.string() for j in range(len(table.names))}
-    size = max(BLOCK_BYTES, BYTES_PER_COLUMN * len(types), len(text) // MOST_BLOCKS)
-    size = min(size, MAX_LINE_BYTES // 2)
+def _with_rows(text: bytes, first: int, table: Table, numeric: set[int], request: Request) -> Table:
+    """The table with its rows, which begin at the line `first`."""
     stream = io.BytesIO(text)
-    deque(islice(stream, line - 1), 0)
-    cuts = [stream.tell()]
-    while cuts[-1] < len(text):
-        cuts.append(text.find(b"\n", cuts[-1] + size) + 1 or len(text))
-
-    def parse(start: int, end: int) -> pa.Table | None:
-        return _plain(text, start, end, table, types) if end - start <= MAX_LINE_BYTES else None
-
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        for start, end, plain in zip(cuts, cuts[1:], pool.map(parse, cuts, cuts[1:]), strict=False):
-            if plain and stream.tell() == start:
-                for batch in plain.to_batches():
-                    yield np.arange(line, line := line + len(batch)), batch
-                stream.seek(end)
-            elif (start := stream.tell()) < end:
-                rows = []
-                for row in _rows(numbered_lines(stream, request, line), table.separator, request):
-                    rows += [row] * _is_data(row, table, request)
-                    if stream.tell() >= end:  # a cell in quotes may run on past it
-                        break
-                yield _block_of(rows, table, numeric)
-                line += text.count(b"\n", start, stream.tell())
+    deque(islice(stream, first - 1), 0)
+    if (parsed := _tidy(text, stream.tell(), table, numeric)) is not None:
+        return replace(table, columns=parsed.columns, lines=first + np.arange(len(parsed)))
+    rows = _rows(numbered_lines(stream, request, first), table.separator, request)
+    data_rows = (row for row in rows if _is_data(row, table, request))
+    lines, batches = [], []
+    while batch := list(islice(data_rows, 1 + CELLS_AT_ONCE // len(table.names))):
+        lines += [row.line for row in batch]
+        batches.append(_as_columns(batch, table, numeric))
+    return replace(table, columns=pa.concat_tables(batches).columns, lines=np.array(lines))
 
 
-def _block_of(rows: list[Row], table: Table, numeric: set[int]) -> Block:
+def _as_columns(rows: list[Row], table: Table, numeric: set[int]) -> pa.Table:
     columns = [
         pa.array([row.cell(j) for row in rows], pa.string()) for j in range(len(table.names))
     ]
@@ -142,29 +99,35 @@ def _block_of(rows: list[Row], table: Table, numeric: set[int]) -> Block:
         columns[j] = pa.array(values := numbers(columns[j], table.mark or "."))
         if not np.isfinite(values).all():
             raise pa.ArrowInvalid
-    return np.array([row.line for row in rows], int), pa.record_batch(columns, table.names)
+    return pa.table(columns, list(map(str, range(len(columns)))))
 
 
-def _plain(text: bytes, start: int, end: int, table: Table, types: Any) -> pa.Table | None:
-    """The columns, if each line is a row of data that Arrow reads as the csv module would."""
+def _tidy(text: bytes, start: int, table: Table, numeric: set[int]) -> pa.Table | None:
+    """The columns, if each line from `start` on is a row that Arrow reads as `csv` would."""
+    types = {str(j): pa.float64() if j in numeric else pa.string() for j in range(len(table.names))}
+    end = len(text)
+    while text[end - 2 : end] == b"\n\n":
+        end -= 1
 
     def has(part: str) -> bool:
         return text.find(part.encode(), start, end) >= 0
 
-    block: Any = memoryview(text)[start:end]
-    quote = has('"') and '"'  # Arrow is faster if it need not look for one
+    body: Any = memoryview(text)[start:end]
+    quote = has('"') and '"'
     if table.separator == " ":
-        block = b"".join(b" ".join(line.split()) + b"\n" for line in io.BytesIO(block))
+        body = b"".join(b" ".join(line.split()) + b"\n" for line in io.BytesIO(body))
     elif quote and has(' "') and has(f"{table.separator} "):
         return None
-    # Arrow is also faster on pieces that fit the cache, but it may cut them inside quotes.
-    piece = len(block) + 1 if quote else max(BLOCK_BYTES // 4, BYTES_PER_COLUMN * len(types))
+    block = min(max(LEAST_BLOCK, BYTES_PER_COLUMN * len(types)), limits.MAX_LINE_BYTES // 2)
     try:
         parsed = arrow.read_csv(
-            pa.BufferReader(block),
-            arrow.ReadOptions(use_threads=False, block_size=piece, column_names=[*types]),
+            pa.BufferReader(body),
+            arrow.ReadOptions(block_size=block, column_names=[*types]),
             arrow.ParseOptions(
-                delimiter=table.separator, quote_char=quote, ignore_empty_lines=False
+                delimiter=table.separator,
+                quote_char=quote,
+                newlines_in_values=bool(quote),
+                ignore_empty_lines=False,
             ),
             arrow.ConvertOptions(
                 column_types=types,
@@ -173,7 +136,9 @@ def _plain(text: bytes, start: int, end: int, table: Table, types: Any) -> pa.Ta
                 decimal_point=table.mark or ".",
             ),
         )
-    except ValueError:
+    except ValueError as error:
+        if numeric and _tidy(text, start, table, set()) is not None:
+            raise pa.ArrowInvalid from error  # only a number was at fault
         return None
     columns = parsed.columns
     words = [j for j, column in enumerate(columns) if column.type == pa.string()]

@@ -17,10 +17,11 @@ from scipy import sparse
 from tikhonov import _limits as limits
 from tikhonov.data._dataset import Dataset
 from tikhonov.data._request import Request, quoted
+from tikhonov.data._source import BLOCK_BYTES
 from tikhonov.data._tables._cells import Cells
 from tikhonov.data._tables._numbers import numbers, why_not_a_number
 from tikhonov.data._tables._table import sparse_dataset
-from tikhonov.data._text import BLOCK_BYTES, numbered_lines
+from tikhonov.data._text import numbered_lines
 
 # A label, if any, and a first pair. A date and a time of day, then a separator, are not that.
 _LOOKS_LIKE = re.compile(

@@ -6,11 +6,12 @@ from tikhonov.formulations._core._pieces import (
     intercept,
     loss_argument,
     multiplier,
+    stated,
     weight_vector,
 )
 from tikhonov.model import Instance
 
-FORMULA = "min C Σ ‹w›ξᵢ + ½‖f‖²  subject to  ξᵢ ≥ V(yᵢ, f(xᵢ)‹+b›)"
+FORMULA = "min C Σ wᵢ ξᵢ + ½‖f‖²  subject to  ξᵢ ≥ V(yᵢ, f(xᵢ) + b)"
 
 
 def epigraph_primal(instance: Instance) -> Formulation:
@@ -29,5 +30,5 @@ def epigraph_primal(instance: Instance) -> Formulation:
     at_0, at_1 = loss.pieces(0.0), loss.pieces(1.0)
     slopes = sum((at_1[name] - at_0[name]) * multiplier(constraints[name]) for name in at_0)
     alpha = slopes if loss.regression else -slopes
-    form = Formulation("slack_primal", FORMULA, instance, objective, constraints)
+    form = Formulation("slack_primal", stated(FORMULA, instance), instance, objective, constraints)
     return form.declare(C=C, w=w, b=b, xi=xi, alpha=alpha, values=f, norm=norm)

@@ -3,14 +3,16 @@ import math
 import cvxpy as cp
 
 from tikhonov.formulations._core._formulation import Formulation
-from tikhonov.formulations._core._pieces import cost
+from tikhonov.formulations._core._input import check_instance
+from tikhonov.formulations._core._pieces import cost, stated
 from tikhonov.model import Instance
 
-FORMULA = "max −C Σ ‹w›V*(yᵢ, sᵢ) − ½ cᵀKc  subject to  cᵢ = −C ‹w›sᵢ«,  Σ cᵢ = 0»"
+FORMULA = "max −C Σ wᵢ V*(yᵢ, sᵢ) − ½ cᵀKc  subject to  cᵢ = −C wᵢ sᵢ"
 
 
 def fenchel_dual(instance: Instance) -> Formulation:
     """The dual of any loss V = φ(offset + sign f), over c and the slopes s = −sign c/C of φ."""
+    check_instance(instance)
     C, loss, weights = cost(instance), instance.loss, instance.weights
     offset, sign = loss.frame(instance.y)
     least, greatest = map(float, loss.slopes)
@@ -29,5 +31,7 @@ def fenchel_dual(instance: Instance) -> Formulation:
         constraints["balance"] = cp.sum(c) == 0
 
     alpha = cp.multiply(instance.coefficients(1.0), c)
-    form = Formulation("dual", FORMULA, instance, objective, constraints)
+    form = Formulation(
+        "dual", stated(FORMULA, instance, with_b="Σ cᵢ = 0"), instance, objective, constraints
+    )
     return form.declare(C=C, alpha=alpha, b=constraints.get("balance"), norm=norm)

@@ -1,10 +1,10 @@
 import cvxpy as cp
 
 from tikhonov.formulations._core._formulation import Formulation
-from tikhonov.formulations._core._pieces import cost, intercept, loss_argument, multiplier
+from tikhonov.formulations._core._pieces import cost, intercept, loss_argument, multiplier, stated
 from tikhonov.model import Instance
 
-FORMULA = "min C Σ ‹w›V(yᵢ, fᵢ) + ½ cᵀKc  subject to  f = Kc‹+b›"
+FORMULA = "min C Σ wᵢ V(yᵢ, fᵢ) + ½ cᵀKc  subject to  f = Kc + b"
 
 
 def representer_tikhonov(instance: Instance) -> Formulation:
@@ -19,5 +19,7 @@ def representer_tikhonov(instance: Instance) -> Formulation:
     values = f == Kc + b
 
     alpha = cp.multiply(instance.coefficients(1.0), multiplier(values))
-    form = Formulation("representer_primal", FORMULA, instance, objective, {"values": values})
+    form = Formulation(
+        "representer_primal", stated(FORMULA, instance), instance, objective, {"values": values}
+    )
     return form.declare(C=C, c=c, b=b, alpha=alpha, values=Kc, norm=norm)

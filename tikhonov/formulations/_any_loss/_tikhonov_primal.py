@@ -1,24 +1,27 @@
 import cvxpy as cp
 
 from tikhonov.formulations._core._formulation import Formulation
+from tikhonov.formulations._core._input import check_instance
 from tikhonov.formulations._core._pieces import (
     intercept,
     loss_argument,
     regularization,
+    stated,
     weight_vector,
 )
 from tikhonov.model import Instance
 
-FORMULA = "min (1/n) Σ ‹w›V(yᵢ, f(xᵢ)‹+b›) + λ‖f‖²"
+FORMULA = "min (1/n) Σ wᵢ V(yᵢ, f(xᵢ) + b) + λ‖f‖²"
 
 
 def tikhonov_primal(instance: Instance) -> Formulation:
     """Tikhonov regularization with any loss, over f = ⟨w, Φ(·)⟩, in the λ-form."""
+    check_instance(instance)
     lam, w, b = regularization(instance), weight_vector(instance), intercept(instance)
     f, norm = instance.Phi @ w, cp.sum_squares(w)
 
     losses = instance.loss.value(loss_argument(instance, f + b), cp)
     objective = cp.Minimize(instance.weights @ losses / instance.n + lam * norm)
 
-    form = Formulation("tikhonov_primal", FORMULA, instance, objective, {})
+    form = Formulation("tikhonov_primal", stated(FORMULA, instance), instance, objective, {})
     return form.declare(lam=lam, w=w, b=b, values=f, norm=norm)

@@ -39,7 +39,9 @@ def only_attempt(statement: Statement, solver: Solver) -> Attempt:
     """Nothing is known of how well it solves the problem, so a miss is never the problem's."""
     solution, problem = solve_as_written(statement, solver), statement.problem
     program = StandardForm(problem).program.fingerprint
-    return Attempt(solution, AsWritten.name, program, values_of(problem), *[np.inf] * 4)
+    return Attempt(
+        solution, AsWritten.name, program, values_of(problem), np.inf, False, np.inf, np.inf, np.inf
+    )
 
 
 def numbers_of(answer: Any) -> dict[str, Any]:

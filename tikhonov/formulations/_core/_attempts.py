@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tikhonov._errors import SolverError
-from tikhonov.convex import ACCURATE, EXHAUSTED, Answer, Search, StandardForm, Values, values_of
+from tikhonov.convex import (
+    ACCURATE,
+    EXHAUSTED,
+    FAR,
+    Answer,
+    Search,
+    StandardForm,
+    Values,
+    values_of,
+)
 from tikhonov.formulations._core._coordinates import Coordinates
 from tikhonov.formulations._core._readout import read_solution
 from tikhonov.model import UNIT_ROUNDOFF, Enclosure, Function, Solution, Terms
@@ -23,6 +32,7 @@ class Attempt(NamedTuple):
     program: tuple[int, ...]  # the fingerprint of what the solver was given
     values: Values  # of the problem's variables and multipliers
     doubt: float  # in the value, relatively, by the residuals of the problem's own KKT conditions
+    is_sound: bool  # its residuals are small in the units in which it was solved
     residual: float
     value_error: float  # between the problem's own objective and the solver's
     f_error: float  # where the loss dwarfs ‖f‖², a small residual leaves f this much room
@@ -37,10 +47,17 @@ class Attempt(NamedTuple):
         return self.value_error <= ACCEPTABLE_VALUE and self.residual <= ACCEPTABLE_RESIDUAL
 
     @property
-    def rank(self) -> tuple[bool, float]:
+    def error(self) -> float:
+        return max(self.residual, self.value_error)
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """At an optimum of zero no relative error is small, so the absolute one decides."""
         if self.is_acceptable:
-            return False, self.residual
-        return True, max(self.residual, self.value_error)
+            return 0, self.residual
+        if self.error <= FAR:
+            return 1, self.error
+        return (2, self.error * abs(self.solution.objective)) if self.is_sound else (3, self.error)
 
 
 def attempts(coordinates: Coordinates, solver: str, size: float = 0.0) -> Iterator[Attempt]:
@@ -62,11 +79,14 @@ def attempts(coordinates: Coordinates, solver: str, size: float = 0.0) -> Iterat
             values = values_of(statement.problem)
             program = standard.program.fingerprint
             doubt = answer.doubt / abs(answer.value) if answer.value else np.inf
-            yield Attempt(solution, coordinates.name, program, values, doubt, *errors)
+            yield Attempt(
+                solution, coordinates.name, program, values, doubt, answer.is_sound, *errors
+            )
             if coordinates.has_fallback and errors[1] * UNIT_ROUNDOFF > ACCURATE * answer.error:
                 return  # the value would be off even if the residuals were all rounding
     except SolverError as error:
-        raise type(error)(f"{solver} gave no answer to {statement.name}: {error}.") from error
+        message = f"{solver} gave no answer to {statement.name}: {error}."
+        raise type(error)(message, error.status) from error
 
 
 def _errors(coordinates: Coordinates, answer: Answer, solution: Solution) -> list[float]:

@@ -1,18 +1,27 @@
 """A cvxpy problem, with the derivation's names and roles for its parts."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
 import cvxpy as cp
 
 from tikhonov._errors import InputError, SolverError
-from tikhonov.convex import DEFAULT_SOLVERS, NoOptimum, Solver, hold, leaves, record, solvers_named
+from tikhonov.convex import (
+    DEFAULT_SOLVERS,
+    Names,
+    Solver,
+    best_of,
+    hold,
+    leaves,
+    record,
+    solvers_named,
+)
 from tikhonov.formulations._core._as_written import solve_as_written
 from tikhonov.formulations._core._attempts import Attempt, attempts
 from tikhonov.formulations._core._coordinates import Coordinates, coordinates
-from tikhonov.formulations._core._pieces import stated
 from tikhonov.formulations._core._roles import Roles
 from tikhonov.formulations._core._statement import Statement
 from tikhonov.model import BaseInstance, Solution
@@ -29,7 +38,7 @@ class Formulation:
         objective: Any,
         constraints: dict[str, Any],
     ) -> None:
-        self.name, self.formula = name, stated(formula, instance)
+        self.name, self.formula = name, formula
         self.constraints = constraints
         self.problem = cp.Problem(objective, list(constraints.values()))
         self.roles = Roles()
@@ -154,7 +163,7 @@ class Formulation:
             doubt = f"its status is {solution.status}" * (solution.status != "optimal")
         else:
             solution = (best := self._best_attempt(tuple(named))).solution
-            doubt = f"its relative residual is {best.rank[1]:.1g}" * (not best.is_acceptable)
+            doubt = "" if best.is_acceptable else f"its relative residual is {best.error:.1g}"
         if doubt:
             warnings.warn(
                 f"{solution.solver}'s answer to {self.name} may be inaccurate: {doubt}. "
@@ -187,25 +196,19 @@ class Formulation:
 
     def _best_attempt(self, solvers: tuple[str, ...]) -> Attempt:
         """The variables and constraints are left holding it."""
-        best: Attempt | None = None
-        failures = []
-        for solver in solvers:
-            failure = None
+
+        def in_all_coordinates(solver: str) -> Iterator[Attempt]:
+            """Only a failure in the last of them counts."""
             for variables in self.coordinates():
-                try:
-                    for attempt in attempts(variables, solver):
-                        if attempt.is_accurate:
-                            return attempt
-                        best = attempt if best is None or attempt.rank < best.rank else best
-                    failure = None
-                except SolverError as error:
-                    failure = error
-            failures += [failure] if failure else []
-            if best is not None and best.is_acceptable:
-                break
-        objections = [failure for failure in failures if isinstance(failure, NoOptimum)]
-        if best is None or (objections and not best.is_acceptable):
-            raise (objections or failures)[0]
+                with suppress(*[SolverError] if variables.has_fallback else []):
+                    yield from attempts(variables, solver)
+
+        best = best_of(
+            map(in_all_coordinates, solvers),
+            rank=lambda attempt: attempt.rank,
+            is_enough=lambda attempt: attempt.is_accurate,
+            is_acceptable=lambda attempt: attempt.is_acceptable,
+        )
         hold(self.problem, best.values)
         return best
 
@@ -229,3 +232,16 @@ class Formulation:
                 stacklevel=3,
             )
         return not has_new_variables
+
+
+def named_problem(problem: Any, names: Mapping[str, Any] | None = None) -> tuple[cp.Problem, Names]:
+    """The cvxpy problem, and what its parts are called."""
+    if isinstance(problem, Formulation):
+        present = set(map(id, problem.problem.constraints))
+        own = {name: c for name, c in problem.constraints.items() if id(c) in present}
+        problem, names = problem.problem, own | dict(Names(problem.problem, names).given)
+    if not isinstance(problem, cp.Problem):
+        raise InputError(
+            f"expected a cvxpy problem or a Formulation, not {type(problem).__name__}."
+        )
+    return problem, Names(problem, names)

@@ -42,13 +42,13 @@ def multiplier(constraint: Any) -> Any:
     return variable
 
 
-def stated(formula: str, instance: BaseInstance) -> str:
-    """A formula with its marks filled in, so that it is the problem that is really solved.
+def stated(formula: str, instance: BaseInstance, with_b: str = "") -> str:
+    """The formula of this very problem: without weights wᵢ or an intercept b, if it has none.
 
-    ‹w› is a row's weight, ‹+b› the intercept, and what stands between « and » comes with it.
+    `with_b` is what an intercept adds at the end.
     """
-    before, _, rest = formula.partition("«")
-    balance, _, after = rest.partition("»")
-    text = before + balance * instance.intercept + after
-    text = text.replace("‹w›", "wᵢ " * bool((instance.weights != 1).any()))
-    return text.replace("‹+b›", " + b" * instance.intercept).replace(" ,", ",").strip()
+    if (instance.weights == 1).all():
+        formula = formula.replace("≤ wᵢ", "≤ 1").replace(" wᵢ", "")
+    if not instance.intercept:
+        return formula.replace(" + b", "")
+    return f"{formula},  {with_b}" if with_b else formula

@@ -2,16 +2,16 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov.formulations._core._formulation import Formulation
-from tikhonov.formulations._core._pieces import cost, multiplier
+from tikhonov.formulations._core._input import check_instance
+from tikhonov.formulations._core._pieces import cost, multiplier, stated
 from tikhonov.model import MulticlassInstance
 
-FORMULA = (
-    "max Σ αᵢⱼ/(k − 1) − Σ aⱼᵀKaⱼ  subject to  0 ≤ αᵢⱼ ≤ C ‹w›,  αᵢⱼ = 0 at j = yᵢ«,  Σᵢ aᵢⱼ = 0»"
-)
+FORMULA = "max Σ αᵢⱼ/(k − 1) − Σ aⱼᵀKaⱼ  subject to  0 ≤ αᵢⱼ ≤ C wᵢ,  αᵢⱼ = 0 at j = yᵢ"
 
 
 def multiclass_dual(instance: MulticlassInstance) -> Formulation:
     """The multicategory dual. aⱼ is column j of α less the mean of the columns; c = −2a."""
+    check_instance(instance, MulticlassInstance)
     C, k, K = cost(instance), instance.k, cp.psd_wrap(instance.K)
     alpha = cp.Variable((instance.n, k), name="alpha")
     centring = np.eye(k) - 1 / k
@@ -25,5 +25,11 @@ def multiclass_dual(instance: MulticlassInstance) -> Formulation:
         constraints["balance"] = cp.sum(a, axis=0) == 0
         b = -centring @ multiplier(constraints["balance"])
 
-    form = Formulation("multiclass_dual", FORMULA, instance, objective, constraints)
+    form = Formulation(
+        "multiclass_dual",
+        stated(FORMULA, instance, with_b="Σᵢ aᵢⱼ = 0"),
+        instance,
+        objective,
+        constraints,
+    )
     return form.declare(C=C, alpha=alpha, xi=constraints["upper"], b=b, norm=norm)

@@ -1,17 +1,19 @@
 import cvxpy as cp
 
 from tikhonov.formulations._core._formulation import Formulation
-from tikhonov.formulations._core._pieces import cost, intercept, weight_vector
+from tikhonov.formulations._core._input import check_instance
+from tikhonov.formulations._core._pieces import cost, intercept, stated, weight_vector
 from tikhonov.model import MulticlassInstance
 
 FORMULA = (
-    "min C Σ_{j ≠ yᵢ} ‹w›ξᵢⱼ + ¼ Σ ‖fⱼ‖²  subject to  ξᵢⱼ ≥ fⱼ(xᵢ)‹+b› + 1/(k − 1),  ξ ≥ 0,  "
-    "Σ fⱼ = 0«,  Σ bⱼ = 0»"
+    "min C Σ_{j ≠ yᵢ} wᵢ ξᵢⱼ + ¼ Σ ‖fⱼ‖²  subject to  ξᵢⱼ ≥ fⱼ(xᵢ) + b + 1/(k − 1),  ξ ≥ 0,  "
+    "Σ fⱼ = 0"
 )
 
 
 def multiclass_primal(instance: MulticlassInstance) -> Formulation:
     """The multicategory SVM over fⱼ = ⟨wⱼ, Φ(·)⟩."""
+    check_instance(instance, MulticlassInstance)
     C, w, b = cost(instance), weight_vector(instance), intercept(instance)
     xi = cp.Variable((instance.n, instance.k), name="xi")
     f, norm, total = instance.Phi @ w, cp.sum_squares(w), cp.sum(w, axis=1)
@@ -23,6 +25,12 @@ def multiclass_primal(instance: MulticlassInstance) -> Formulation:
     if instance.intercept:
         constraints["sum of intercepts"] = cp.sum(b) == 0
 
-    form = Formulation("multiclass_primal", FORMULA, instance, objective, constraints)
+    form = Formulation(
+        "multiclass_primal",
+        stated(FORMULA, instance, with_b="Σ bⱼ = 0"),
+        instance,
+        objective,
+        constraints,
+    )
     form.declare(values=f, norm=norm, column_sum=total)
     return form.declare(C=C, w=w, b=b, xi=xi, alpha=margin, zeta=slack)

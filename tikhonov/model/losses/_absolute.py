@@ -1,6 +1,6 @@
 from typing import Any
 
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 class Absolute(Loss):
@@ -12,8 +12,8 @@ class Absolute(Loss):
     slopes = (-1, 1)
     quadratic = QuadraticConjugate()
     conditions = (
-        Condition("above the fit", "r > 0 ⇒ c = C", lower=0),
-        Condition("below the fit", "r < 0 ⇒ c = −C", upper=0),
+        Regime("above the fit", "r > 0 ⇒ c = C", lower=0),
+        Regime("below the fit", "r < 0 ⇒ c = −C", upper=0),
     )
 
     def value(self, r: Any, xp: Any) -> Any:

@@ -3,7 +3,7 @@ from typing import Any
 
 from tikhonov._errors import InputError
 from tikhonov.model._validation import number
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class EpsilonInsensitive(Loss):
         return QuadraticConjugate(kink=self.epsilon)
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
+    def conditions(self) -> tuple[Regime, ...]:
         return (
-            Condition("inside the tube", "|r| < ε ⇒ c = 0", -self.epsilon, self.epsilon),
-            Condition("above the tube", "r > ε ⇒ c = C", lower=self.epsilon),
-            Condition("below the tube", "r < −ε ⇒ c = −C", upper=-self.epsilon),
+            Regime("inside the tube", "|r| < ε ⇒ c = 0", -self.epsilon, self.epsilon),
+            Regime("above the tube", "r > ε ⇒ c = C", lower=self.epsilon),
+            Regime("below the tube", "r < −ε ⇒ c = −C", upper=-self.epsilon),
         )

@@ -1,6 +1,6 @@
 from typing import Any
 
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 class Hinge(Loss):
@@ -11,8 +11,8 @@ class Hinge(Loss):
     slopes = (-1, 0)
     quadratic = QuadraticConjugate(linear=1)
     conditions = (
-        Condition("outside the margin", "m > 1 ⇒ α = 0", lower=1),
-        Condition("inside the margin", "m < 1 ⇒ α = C", upper=1),
+        Regime("outside the margin", "m > 1 ⇒ α = 0", lower=1),
+        Regime("inside the margin", "m < 1 ⇒ α = C", upper=1),
     )
 
     def value(self, m: Any, xp: Any) -> Any:

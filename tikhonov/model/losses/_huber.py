@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tikhonov.model._validation import positive
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Huber(Loss):
         return -self.delta, self.delta
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
+    def conditions(self) -> tuple[Regime, ...]:
         return (
-            Condition("quadratic part", "|r| ≤ δ ⇒ c = C r", -self.delta, self.delta),
-            Condition("above the fit", "r > δ ⇒ c = Cδ", lower=self.delta),
-            Condition("below the fit", "r < −δ ⇒ c = −Cδ", upper=-self.delta),
+            Regime("quadratic part", "|r| ≤ δ ⇒ c = C r", -self.delta, self.delta),
+            Regime("above the fit", "r > δ ⇒ c = Cδ", lower=self.delta),
+            Regime("below the fit", "r < −δ ⇒ c = −Cδ", upper=-self.delta),
         )

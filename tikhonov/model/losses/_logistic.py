@@ -4,7 +4,7 @@ import numpy as np
 
 from tikhonov.model._enclosure import Enclosure
 from tikhonov.model._types import Array
-from tikhonov.model.losses._loss import FORMULA_ROUNDOFFS, Condition, Loss
+from tikhonov.model.losses._loss import FORMULA_ROUNDOFFS, Loss, Regime
 
 
 class Logistic(Loss):
@@ -13,7 +13,7 @@ class Logistic(Loss):
     name = "logistic"
     formula = "log(1 + e⁻ᵐ)"
     slopes = (-1, 0)
-    conditions = (Condition("sigmoid", "α = C/(1 + eᵐ)"),)
+    conditions = (Regime("sigmoid", "α = C/(1 + eᵐ)"),)
 
     def value(self, m: Any, xp: Any) -> Any:
         return xp.logistic(-m)

@@ -18,7 +18,7 @@ from tikhonov.model._types import UNIT_ROUNDOFF, Array
 FORMULA_ROUNDOFFS = 8
 
 
-class Condition(NamedTuple):
+class Regime(NamedTuple):
     """What optimality says about the points whose t lies between `lower` and `upper`."""
 
     name: str
@@ -99,9 +99,9 @@ class Loss(ABC):
         return None
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
+    def conditions(self) -> tuple[Regime, ...]:
         """Optimality, s ∈ ∂φ(t), spelled out region by region."""
-        return (Condition("subgradient", "−c/C ∈ ∂V(y, f(x))"),)
+        return (Regime("subgradient", "−c/C ∈ ∂V(y, f(x))"),)
 
     def enclosed_conjugate(self, s: Array) -> Enclosure:
         """φ*(s) in binary64. A formula such as (1 + s) log(1 + s) loses what 1 + s does."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from tikhonov._errors import InputError
 from tikhonov.model._validation import number
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Pinball(Loss):
     regression = True
     quadratic = QuadraticConjugate()
     conditions = (
-        Condition("above the fit", "r > 0 ⇒ c = Cτ", lower=0),
-        Condition("below the fit", "r < 0 ⇒ c = C(τ − 1)", upper=0),
+        Regime("above the fit", "r > 0 ⇒ c = Cτ", lower=0),
+        Regime("below the fit", "r < 0 ⇒ c = C(τ − 1)", upper=0),
     )
     tau: float = 0.5
 

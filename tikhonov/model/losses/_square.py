@@ -1,6 +1,6 @@
 from typing import Any
 
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 class Square(Loss):
@@ -10,7 +10,7 @@ class Square(Loss):
     formula = "r²"
     regression = True
     quadratic = QuadraticConjugate(curvature=0.5)
-    conditions = (Condition("normal equations", "c = 2C r"),)
+    conditions = (Regime("normal equations", "c = 2C r"),)
 
     def value(self, r: Any, xp: Any) -> Any:
         return xp.square(r)

@@ -1,7 +1,7 @@
 import math
 from typing import Any
 
-from tikhonov.model.losses._loss import Condition, Loss, QuadraticConjugate
+from tikhonov.model.losses._loss import Loss, QuadraticConjugate, Regime
 
 
 class SquaredHinge(Loss):
@@ -12,8 +12,8 @@ class SquaredHinge(Loss):
     slopes = (-math.inf, 0)
     quadratic = QuadraticConjugate(linear=1, curvature=0.5)
     conditions = (
-        Condition("outside the margin", "m ≥ 1 ⇒ α = 0", lower=1),
-        Condition("inside the margin", "m < 1 ⇒ α = 2C(1 − m)", upper=1),
+        Regime("outside the margin", "m ≥ 1 ⇒ α = 0", lower=1),
+        Regime("inside the margin", "m < 1 ⇒ α = 2C(1 − m)", upper=1),
     )
 
     def value(self, m: Any, xp: Any) -> Any:

@@ -39,7 +39,7 @@ DENSE_SHARE = 0.05
 Entries = Callable[[Indices, Indices], Array]
 
 
-class Gram:
+class KernelCache:
     """K from a function that gives any of its blocks."""
 
     def __init__(
@@ -86,7 +86,7 @@ class Gram:
         return lambda v: self.product(rows, v)[0][rows]
 
 
-class CachedGram(Gram):
+class CachedGram(KernelCache):
     """Keeps the columns that products use, while there is room: they cost less to read again."""
 
     def __init__(self, entries: Entries, diagonal: Array, machine: Machine, error: Any) -> None:
@@ -108,13 +108,15 @@ class CachedGram(Gram):
         self.fill(self.store[used : used + len(new)], new, np.arange(self.n))
         self.slot[new] = used + np.arange(len(new))
         known = self.slot[columns] >= 0
-        kept = Gram(lambda i, j: self.store[j, i[0] : i[-1] + 1].T, self.diagonal, self.machine)
+        kept = KernelCache(
+            lambda i, j: self.store[j, i[0] : i[-1] + 1].T, self.diagonal, self.machine
+        )
         f, error = super().product(columns[~known], c[~known])
         kept_f, kept_error = kept.product(self.slot[columns[known]], c[known])
         return f + kept_f, error + kept_error * (self.error / kept.error)
 
 
-class CompiledRBF(Gram):
+class CompiledRBF(KernelCache):
     """Distances from differences, fused with the exponential and the sum."""
 
     def __init__(self, X: Array, gamma: float, machine: Machine) -> None:
@@ -153,11 +155,11 @@ def _even(values: Any) -> Any:
     return np.append(values, 0) if len(values) % 2 else values
 
 
-def gram_of(instance: Instance, rows: Indices, machine: Machine) -> Gram:
+def gram_of(instance: Instance, rows: Indices, machine: Machine) -> KernelCache:
     """The fastest accurate way to K[rows, rows]."""
     kernel, formula, diagonal = instance.kernel, instance.kernel.formula, instance.diagonal[rows]
     if formula is None and (kernel.is_precomputed or "K" in vars(instance)):
-        return Gram(lambda i, j: instance.K[np.ix_(rows[i], rows[j])], diagonal, machine)
+        return KernelCache(lambda i, j: instance.K[np.ix_(rows[i], rows[j])], diagonal, machine)
     X = instance.X if len(rows) == instance.n else instance.X[rows]
     if formula is None:  # a user's function need not be safe to call from two threads
         alone = dataclasses.replace(machine, pool=None)
@@ -168,7 +170,7 @@ def gram_of(instance: Instance, rows: Indices, machine: Machine) -> Gram:
     by_differences = formula.radial and (np.ndim(error) == 0 or not is_wide)
     if by_differences and not sparse.issparse(X) and machine.compiled:
         return CompiledRBF(X, formula.gamma, machine)
-    return (CachedGram if is_wide else Gram)(entries, diagonal, machine, error)
+    return (CachedGram if is_wide else KernelCache)(entries, diagonal, machine, error)
 
 
 def _rbf(X: Matrix, gamma: float) -> tuple[Entries, Array | float]:

@@ -6,7 +6,7 @@ from scipy.linalg import blas
 from tikhonov.model import UNIT_ROUNDOFF, Array, Indices
 from tikhonov.native._dense._systems import damped_cholesky
 from tikhonov.native._dual import Box, BoxQP
-from tikhonov.native._kernel._gram import Gram
+from tikhonov.native._kernel._gram import KernelCache
 
 # SMO steps for each row of the set before Newton's method is tried: enough for easy sets.
 STEPS_PER_ROW = 2
@@ -22,7 +22,9 @@ MAX_VISITS = 200_000_000
 FIRST_TURNS, MAX_TURNS = 8, 256
 
 
-def improve(qp: BoxQP, gram: Gram, rows: Indices, c: Array, g: Array, tolerance: float) -> Array:
+def improve(
+    qp: BoxQP, gram: KernelCache, rows: Indices, c: Array, g: Array, tolerance: float
+) -> Array:
     """A better c on `rows`, at which no step gains more than `tolerance` a unit if all goes well.
 
     qp, c and its descent g are those of `rows` alone.
@@ -112,7 +114,7 @@ def _walk(qp: BoxQP, L: Array, c: Array, descent: Array, turns: int) -> Array:
     while count < len(held) and moving.sum() > summed:
         if normal is not None:
             normal = blas.dtrsv(L, normal, lower=True)
-            for _ in range(2):  # Gram–Schmidt is orthogonal to rounding only when repeated
+            for _ in range(2):  # KernelCache–Schmidt is orthogonal to rounding only when repeated
                 normal -= (held[:count] @ normal) @ held[:count]
             held[count] = normal / np.linalg.norm(normal)
             count += 1

@@ -7,8 +7,8 @@ import numpy as np
 
 from tikhonov.model import UNIT_ROUNDOFF, Array, Indices
 from tikhonov.native._dual import BoxQP, Dual, Mask
-from tikhonov.native._gap import Point, kernel_point
-from tikhonov.native._kernel._gram import Gram
+from tikhonov.native._gap import BoundedPoint, kernel_point
+from tikhonov.native._kernel._gram import KernelCache
 from tikhonov.native._kernel._subproblem import improve
 from tikhonov.native._machine import MAX_BLOCK_ROWS
 
@@ -27,8 +27,8 @@ SETTLING_ROUNDS = 2
 
 
 def working_sets(
-    dual: Dual, gram: Gram, c: Array, rtol: float
-) -> Generator[Point, None, Array | None]:
+    dual: Dual, gram: KernelCache, c: Array, rtol: float
+) -> Generator[BoundedPoint, None, Array | None]:
     """The points of the method, from a feasible c. Returns c if too many cᵢ are free for it."""
     qp, random = dual.qp, np.random.default_rng(0)
     # Held at once: the block of K, the free part of it, that part's factor, and some vectors.

@@ -7,7 +7,7 @@ import numpy as np
 
 from tikhonov.model import Array, Matrix
 from tikhonov.native._dual import Dual
-from tikhonov.native._gap import OBJECTIVE_ERROR, Guess, Point, feature_point
+from tikhonov.native._gap import OBJECTIVE_ERROR, BoundedPoint, Guess, feature_point
 from tikhonov.native._linear._descent import ROW_COST, coordinate_descent
 from tikhonov.native._linear._hessian import Hessian
 from tikhonov.native._linear._multipliers import multipliers, smooth_newton
@@ -28,12 +28,12 @@ TRIES = 3
 
 def linear_points(
     dual: Dual, X: Matrix, diagonal: Array, machine: Machine, start: Array, rtol: float
-) -> Iterator[Point]:
+) -> Iterator[BoundedPoint]:
     """Points whose w is Xᵀc, so that α alone is as good an answer; then others, if that cancels."""
     best = _first(dual, X, start)
     hessian, misses, least = Hessian(X, diagonal, dual.intercept, machine), 0, math.inf
 
-    def measured(guess: Guess, w: Array | None = None) -> Point:
+    def measured(guess: Guess, w: Array | None = None) -> BoundedPoint:
         c, b = dual.feasible(guess.c), guess.b
         if w is None and (moved := np.abs(c - guess.c)).any():
             # Balancing c shifts f on the rows that took it up. b undoes the mean shift.

@@ -18,7 +18,7 @@ from tikhonov.model import (
     Terms,
 )
 from tikhonov.native._dual import Dual
-from tikhonov.native._gap import SUM_ERROR, Point, feature_point, kernel_point
+from tikhonov.native._gap import SUM_ERROR, BoundedPoint, feature_point, kernel_point
 from tikhonov.native._path._basis import Basis
 from tikhonov.native._path._pivots import Vertex, vertices
 
@@ -36,7 +36,7 @@ RTOL_FRACTION = 1e-3
 STRETCHES = (1 + 2.0**-40, 1 + 2.0**-34, 1 + 2.0**-28, 1 + 2.0**-23)
 
 
-class Row(NamedTuple):
+class Breakpoint(NamedTuple):
     C: float
     objective: float
     gap: float
@@ -67,9 +67,9 @@ class Pieces:
         self.lengths = np.sqrt(np.abs(instance.diagonal))
         self.magnitudes = None if instance.features.explicit else np.abs(instance.K)
 
-    def trace(self, rtol: float, progress: Progress) -> tuple[list[Row], float]:
+    def trace(self, rtol: float, progress: Progress) -> tuple[list[Breakpoint], float]:
         """Fill in `corners`. Returns the breakpoints that hold, and how far they are complete."""
-        corners, rows = self.corners, list[Row]()
+        corners, rows = self.corners, list[Breakpoint]()
         for corner, *alternatives in vertices(self.basis, progress):
             corners.append(corner)
             if not 0 < corner.C < math.inf:
@@ -84,7 +84,7 @@ class Pieces:
                     corners[-1], point = other, better
             # A missed kink would show between two breakpoints, not at them.
             gap = max(point.gap, self.at((corners[-2].C + corner.C) / 2).gap)
-            rows.append(Row(corner.C, point.objective, gap, int(np.count_nonzero(point.c))))
+            rows.append(Breakpoint(corner.C, point.objective, gap, int(np.count_nonzero(point.c))))
             progress(f"path: breakpoint {len(rows):,} at C = {corner.C:.3g}")
             if not gap <= max(LOST_GAP, rtol):
                 break
@@ -98,7 +98,7 @@ class Pieces:
             reach = C
         return rows, reach
 
-    def at(self, C: float) -> Point:
+    def at(self, C: float) -> BoundedPoint:
         """On the piece that holds C."""
         position = bisect.bisect_left(self.corners, C, key=lambda corner: corner.C)
         dual, (left, right) = self.dual, self.corners[position - 1 : position + 1]
@@ -114,7 +114,7 @@ class Pieces:
         return self._measure(Vertex(C, c, a * left.z + b * right.z))
 
     @np.errstate(all="ignore")
-    def _measure(self, vertex: Vertex) -> Point:
+    def _measure(self, vertex: Vertex) -> BoundedPoint:
         """The function as it is or stretched, with its best b."""
         instance, c = self.instance, np.zeros(self.instance.n)
         rows, terms = self.weighed.rows, self.weighed.terms
@@ -130,7 +130,7 @@ class Pieces:
         else:
             f = instance.Phi @ (V @ vertex.z)
 
-        def stretched(by: float) -> Point:
+        def stretched(by: float) -> BoundedPoint:
             # Where a whole interval of b makes the loss least, this is its middle.
             levels = self.dual.p - by * f[self.rows]
             b = sum(levels[j] / 2 for j in self.dual.crossing(levels)) if dual.intercept else 0.0

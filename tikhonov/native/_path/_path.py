@@ -23,7 +23,7 @@ from tikhonov.model import (
     silent,
 )
 from tikhonov.native._fit import prefixed, quiet_fit, solution_at, strict_json
-from tikhonov.native._path._exact import RTOL_FRACTION, Pieces, Row
+from tikhonov.native._path._exact import RTOL_FRACTION, Breakpoint, Pieces
 
 # Without `Cs`, a grid is these multiples of the instance's C: two a decade, three decades each way.
 DEFAULT_GRID = np.logspace(-3, 3, 13)
@@ -68,7 +68,7 @@ class Path:
             "status": self.status,
             "reach": None if math.isinf(self.reach) else self.reach,
             "breakpoints": self.breakpoints.tolist(),
-            "points": [strict_json(Row(*row)._asdict()) for row in rows],
+            "points": [strict_json(Breakpoint(*row)._asdict()) for row in rows],
         }
 
 
@@ -166,7 +166,7 @@ def _fitted(
     )
 
 
-def _status(rows: list[Row], rtol: float) -> str:
+def _status(rows: list[Breakpoint], rtol: float) -> str:
     inaccurate = [(C, gap) for C, _, gap, _ in rows if not gap <= rtol]
     if not inaccurate:
         return "optimal"
@@ -178,12 +178,12 @@ def _status(rows: list[Row], rtol: float) -> str:
     )
 
 
-def _row(solution: Solution) -> Row:
+def _row(solution: Solution) -> Breakpoint:
     assert solution.gap is not None
-    return Row(solution.instance.C, solution.objective, solution.gap, len(solution.support))
+    return Breakpoint(solution.instance.C, solution.objective, solution.gap, len(solution.support))
 
 
-def _columns(rows: list[Row]) -> tuple[Array, Array, Array, Indices]:
+def _columns(rows: list[Breakpoint]) -> tuple[Array, Array, Array, Indices]:
     Cs, objectives, gaps, sizes = checked.frozen(np.array(rows, dtype=float).reshape(-1, 4).T)
     return Cs, objectives, gaps, sizes.astype(np.intp)
 

@@ -30,7 +30,7 @@ KEPT_ENTRIES = 2_500_000
 SPARSE_DENSITY = 0.05
 
 
-class Function(NamedTuple):
+class ExactFunction(NamedTuple):
     """f, exactly, as coefficients c or as weights w, with enclosures of its values and norm."""
 
     kind: str  # "c" or "w"
@@ -58,19 +58,19 @@ class Gram:
         self._panels: list[tuple[Indices, Any]] = []
         self._kept = np.zeros(instance.n, dtype=bool)
 
-    def function(self, c: Numbers) -> tuple[Function, Any]:
+    def function(self, c: Numbers) -> tuple[ExactFunction, Any]:
         """Σ cⱼ K(·, xⱼ) and its squared norm. The linear kernel's is rounded to an exact w."""
         if not self.is_linear:
             values = self.times(c)
             squared_norm = (c * values).sum()
-            return Function("c", c, values, squared_norm), squared_norm
+            return ExactFunction("c", c, values, squared_norm), squared_norm
         w = self.weights(c)
         function = self.function_of_weights(rationals(w))
         drift = sum(abs(x) for x in (w - function.parameters).flat)
         return function._replace(drift=drift), (w * w).sum()
 
-    def function_of_weights(self, w: Numbers) -> Function:
-        return Function("w", w, self.values(w), (w * w).sum())
+    def function_of_weights(self, w: Numbers) -> ExactFunction:
+        return ExactFunction("w", w, self.values(w), (w * w).sum())
 
     def weights(self, c: Numbers) -> Numbers:
         """Xᵀc."""

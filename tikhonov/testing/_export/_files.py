@@ -8,16 +8,16 @@ import numpy as np
 
 from tikhonov._files import failure_reported, write_atomically
 from tikhonov.convex import Solver
-from tikhonov.testing._cell import Cell, shown
+from tikhonov.formulations import named_problem
+from tikhonov.report import Cell, shown
 from tikhonov.testing._export._qps import qps_text
 from tikhonov.testing._export._script import script_text
-from tikhonov.testing._grid import Problem, digest
-from tikhonov.verification import named_problem
+from tikhonov.testing._grid import SweptProblem, digest
 
 
 def export(
     cell: Cell,
-    problem: Problem,
+    problem: SweptProblem,
     formulation: str,
     solver: Solver,
     versions: dict[str, str],

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from tikhonov.model import Enclosure, MulticlassInstance, is_hinge
+from tikhonov.model import Claim, Enclosure, MulticlassInstance, is_hinge
 from tikhonov.report import Check, Status
 from tikhonov.verification._conditions import _any_loss as any_loss
 from tikhonov.verification._conditions import _kkt as kkt
 from tikhonov.verification._conditions._budget import Budget
-from tikhonov.verification._conditions._claim import STORAGE, Claim, Point
 from tikhonov.verification._conditions._condition import Condition
 from tikhonov.verification._conditions._implications import IMPLICATIONS
+from tikhonov.verification._conditions._quantities import STORAGE, Quantities
 from tikhonov.verification._judge import judge, offending_rows
 
 # Two functions that differ by more than this share of their values are not called equal, though
@@ -25,7 +25,7 @@ def claim_checks(claim: Claim, budget: Budget, doubt: float = STORAGE) -> list[C
 
     A check fails only if it would for all numbers within a relative `doubt` of the claim's.
     """
-    exact, doubted = Point(claim, budget), Point(claim, budget, doubt)
+    exact, doubted = Quantities(claim, budget), Quantities(claim, budget, doubt)
     checks = []
     if claim.has_own_f:
         formula = "Σ Cᵢ V + ½‖f‖² = the optimum"
@@ -65,7 +65,7 @@ def _conditions(claim: Claim) -> list[Condition]:
     ]
 
 
-def primal(p: Point) -> Enclosure:
+def primal(p: Quantities) -> Enclosure:
     """Slacks stand for the losses only beside multipliers, whose conditions then tie them to f."""
     claim = p.claim
     has_slacks = claim.xi is not None and claim.alpha is not None
@@ -73,7 +73,7 @@ def primal(p: Point) -> Enclosure:
     return claim.terms.primal(losses, claim.f.squared_norm(p.doubt))
 
 
-def dual(p: Point) -> Enclosure:
+def dual(p: Quantities) -> Enclosure:
     return p.claim.terms.dual(p.claim.alpha, p.claim.f_alpha.squared_norm(p.doubt))
 
 
@@ -105,7 +105,9 @@ def same_on_the_data(
 
 def _one_function(claim: Claim, budget: Budget, doubt: float) -> list[Check]:
     """c beside w, which is what is judged. A c that is just α∘y is left to the checks of α."""
-    alone = Point(Claim(claim.instance, c=claim.c, b=claim.b), budget, claim.instance.n * doubt)
+    alone = Quantities(
+        Claim(claim.instance, c=claim.c, b=claim.b), budget, claim.instance.n * doubt
+    )
     f, of_c, root = claim.f, alone.claim.f, np.sqrt(claim.terms.kappa)
     distance = Enclosure(f.distance(of_c, doubt).lower, f.distance(of_c).upper) / root
     least = most = abs(f.values(doubt) - of_c.values(alone.doubt)).lower
@@ -113,7 +115,7 @@ def _one_function(claim: Claim, budget: Budget, doubt: float) -> list[Check]:
     is_from_alpha = claim.alpha is not None and np.allclose(claim.c, claim.f_alpha.c, doubt, 0)
     if not (is_from_alpha or claim.is_c_from_w):
         most = np.abs(f.values().middle - of_c.values().middle)
-        excess = (primal(alone) - primal(Point(claim, budget, doubt))).lower / budget.optimum
+        excess = (primal(alone) - primal(Quantities(claim, budget, doubt))).lower / budget.optimum
         own = [judge("c in place of w", "the objective is no higher", excess, budget.rtol)]
     difference = Enclosure(least, most)
     return [

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tikhonov.model import Enclosure
+from tikhonov.model import Claim, Enclosure
 from tikhonov.report import Check, Status
 from tikhonov.verification._conditions._budget import Budget
-from tikhonov.verification._conditions._claim import Claim, Point
+from tikhonov.verification._conditions._quantities import Quantities
 from tikhonov.verification._judge import judge
 
-Residual = Callable[[Point], Enclosure]
+Residual = Callable[[Quantities], Enclosure]
 Tolerance = Callable[[Budget], Any]
 
 
@@ -24,7 +24,7 @@ class Condition:
     within: Tolerance
     defined: Callable[[Claim], bool] = lambda claim: False  # it then holds by definition
 
-    def check(self, exact: Point, doubted: Point) -> Check:
+    def check(self, exact: Quantities, doubted: Quantities) -> Check:
         """It passes on the numbers as they are. It fails only on all that they may stand for."""
         residual, tolerance = self.residual(exact), self.within(exact.budget)
         check = judge(self.name, self.formula, residual, tolerance)

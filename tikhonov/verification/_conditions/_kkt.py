@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from tikhonov.model import Enclosure
-from tikhonov.verification._conditions._claim import Point
 from tikhonov.verification._conditions._condition import GAP, MULTIPLIER, RTOL, condition
+from tikhonov.verification._conditions._quantities import Quantities
 
 
 @condition(
@@ -18,7 +18,7 @@ from tikhonov.verification._conditions._condition import GAP, MULTIPLIER, RTOL, 
     within=lambda budget: budget.distance,
     defined=lambda claim: not claim.has_own_f,
 )
-def stationarity_in_c(p: Point) -> Enclosure:
+def stationarity_in_c(p: Quantities) -> Enclosure:
     return p.distance / math.sqrt(p.claim.terms.kappa)
 
 
@@ -28,7 +28,7 @@ def stationarity_in_c(p: Point) -> Enclosure:
     within=lambda budget: budget.rtol * np.maximum(budget.instance.box, budget.multiplier),
     defined=lambda claim: claim.zeta is None,
 )
-def stationarity_in_xi(p: Point) -> Enclosure:
+def stationarity_in_xi(p: Quantities) -> Enclosure:
     return abs(Enclosure.of(p.C) - p.alpha - p.zeta)
 
 
@@ -38,22 +38,22 @@ def stationarity_in_xi(p: Point) -> Enclosure:
     within=lambda budget: budget.slack,
     defined=lambda claim: claim.xi is None,
 )
-def margin_feasibility(p: Point) -> Enclosure:
+def margin_feasibility(p: Quantities) -> Enclosure:
     return Enclosure.of(0.0) if p.claim.xi is None else 1 - p.t - p.xi
 
 
 @condition("K4 complementary margin", "αᵢ (mᵢ − 1 + ξᵢ) = 0", within=GAP)
-def complementary_margin(p: Point) -> Enclosure:
+def complementary_margin(p: Quantities) -> Enclosure:
     return abs(p.alpha * (p.t - 1 + p.xi))
 
 
 @condition("K5 complementary slack", "ζᵢ ξᵢ = 0", within=GAP)
-def complementary_slack(p: Point) -> Enclosure:
+def complementary_slack(p: Quantities) -> Enclosure:
     return abs(p.zeta * p.xi)
 
 
 @condition("K6 signs", "ξᵢ, αᵢ, ζᵢ ≥ 0", within=RTOL)
-def signs(p: Point) -> Enclosure:
+def signs(p: Quantities) -> Enclosure:
     """Each of the three relative to its own size."""
     budget = p.budget
     xi = p.xi * budget.rtol / (budget.slack + budget.margin)
@@ -62,7 +62,7 @@ def signs(p: Point) -> Enclosure:
 
 
 @condition("stationarity in b", "Σ cᵢ = 0, with c = α∘y", within=MULTIPLIER)
-def balance(p: Point) -> Enclosure:
+def balance(p: Quantities) -> Enclosure:
     c = p.claim.f_alpha.c
     imbalance = abs(Enclosure.around(c, p.doubt * np.abs(c)).sum(axis=0))
     return Enclosure(np.max(imbalance.lower), np.max(imbalance.upper))
@@ -74,12 +74,12 @@ def balance(p: Point) -> Enclosure:
     within=lambda budget: budget.margin * budget.instance.box.shape[1],
     defined=lambda claim: not claim.has_own_f and not claim.instance.intercept,
 )
-def sum_to_zero(p: Point) -> Enclosure:
+def sum_to_zero(p: Quantities) -> Enclosure:
     return abs(p.claim.values(p.doubt).sum(axis=1))
 
 
 @condition("duality gap", "½‖f − f_α‖² + Σ αᵢ (mᵢ − 1 + ξᵢ) + Σ ζᵢ ξᵢ = 0", within=GAP)
-def duality_gap(p: Point) -> Enclosure:
+def duality_gap(p: Quantities) -> Enclosure:
     """P − D as a sum of terms that are each at least zero, so that none can hide another."""
     products = complementary_margin.residual(p) + complementary_slack.residual(p)
     return p.claim.terms.gap(products, p.distance)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from tikhonov.model import Enclosure, Solution, support_vectors
+from tikhonov.model import Claim, Enclosure, Solution, support_vectors
 from tikhonov.report import Check
 from tikhonov.verification._conditions._budget import Budget
 from tikhonov.verification._conditions._checks import dual, primal, value_check
-from tikhonov.verification._conditions._claim import STORAGE, Claim, Point
+from tikhonov.verification._conditions._quantities import STORAGE, Quantities
 from tikhonov.verification._judge import judge
 
 
 @np.errstate(all="ignore")
 def objective_check(name: str, value: float, claim: Claim, budget: Budget, doubt: float) -> Check:
     """A value that somebody computed from the claim's numbers, and so with their rounding."""
-    doubted = Point(claim, budget, doubt)
+    doubted = Quantities(claim, budget, doubt)
     rounding = 2 * (primal(doubted) if claim.has_own_f else dual(doubted)).radius
     formula, stated = "the stated value = the optimum", Enclosure.of(value)
     return value_check(name, formula, stated, stated.widened(rounding), budget)
@@ -41,7 +41,7 @@ def _misplaced(solution: Solution, claim: Claim, budget: Budget) -> Enclosure:
     is_listed = np.isin(np.arange(instance.n), solution.support)
     if alpha is None:
         # Without α only the loss can tell: it has a slope where it is large, and none where flat.
-        t = Point(claim, budget).exact_t.widened(budget.rtol**0.5 * budget.unit)
+        t = Quantities(claim, budget).exact_t.widened(budget.rtol**0.5 * budget.unit)
         costs = claim.terms.losses(t) * claim.terms.costs
         is_needed, may_be = costs.lower > budget.rtol**0.5 * budget.optimum, costs.upper > 0
     else:

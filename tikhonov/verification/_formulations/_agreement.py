@@ -7,11 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from tikhonov.model import NOISE_ROUNDOFFS, UNIT_ROUNDOFF, Enclosure, Function, Instance
+from tikhonov.model import NOISE_ROUNDOFFS, UNIT_ROUNDOFF, Claim, Enclosure, Function, Instance
 from tikhonov.report import Check, Status
 from tikhonov.verification._conditions._budget import Budget
 from tikhonov.verification._conditions._checks import same_on_the_data
-from tikhonov.verification._conditions._claim import Claim
 from tikhonov.verification._formulations._runs import Run
 from tikhonov.verification._judge import judge
 

@@ -1,17 +1,18 @@
 """One formulation, solved by one solver until its answer passes; and whose fault a miss is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tikhonov._errors import SolverError
-from tikhonov.convex import ACCURATE, Solver, UnsupportedCone
-from tikhonov.formulations import Attempt, Formulation, attempts, only_attempt
-from tikhonov.model import Progress, Solution
+from tikhonov.convex import ACCURATE, Solver, UnsupportedCone, best_of
+from tikhonov.formulations import Attempt, Coordinates, Formulation, attempts, only_attempt
+from tikhonov.model import Claim, Progress, Solution
 from tikhonov.report import Check, Status
 from tikhonov.verification._conditions._budget import Budget
 from tikhonov.verification._conditions._checks import VISIBLE, claim_checks, primal
-from tikhonov.verification._conditions._claim import STORAGE, Claim, Point
+from tikhonov.verification._conditions._quantities import STORAGE, Quantities
 from tikhonov.verification._conditions._stated import objective_check
 from tikhonov.verification._judge import all_pass
 
@@ -51,8 +52,8 @@ class Run:
         ]
 
     @property
-    def rank(self) -> tuple[bool, bool, tuple[bool, float]]:
-        own = (True, 0.0) if self.attempt is None else self.attempt.rank
+    def rank(self) -> tuple[bool, bool, tuple[int, float]]:
+        own = (0, 0.0) if self.attempt is None else self.attempt.rank
         return not self.passed, self.attempt is None, own
 
     @property
@@ -77,26 +78,29 @@ def run(
 
     `to_the_end` goes on for the solver's best answer, past the first that is good enough.
     """
-    best, solver = None, str(given)
-    for coordinates in form.coordinates():
+    solver = str(given)
+
+    def runs_in(coordinates: Coordinates) -> Iterator[Run]:
         progress(f"{form.name} with {solver}, in {coordinates.name} variables")
         try:
             once = [only_attempt(form.statement, given)] if isinstance(given, Solver) else []
             for attempt in once or attempts(coordinates, solver, max(float(budget.lower), 0)):
                 claim = _claim(form, attempt.solution, budget)
-                new = Run(form, solver, _checks(attempt, claim, budget, STORAGE), attempt, claim)
-                best = new if best is None or new.rank < best.rank else best
-                if (new.is_ample or (attempt.is_accurate and not is_faithful)) and not to_the_end:
-                    break
+                yield Run(form, solver, _checks(attempt, claim, budget, STORAGE), attempt, claim)
+                if attempt.is_accurate and not (is_faithful or to_the_end):
+                    return  # it solves its problem, which is another than the formula
         except UnsupportedCone:
-            return Run(form, solver, (), skipped=f"{solver} cannot take this loss's cones.")
+            yield Run(form, solver, (), skipped=f"{solver} cannot take this loss's cones.")
         except SolverError as error:
             check = Check("answer", Status.INCONCLUSIVE, detail=f"{error} Try another solver.")
-            best = best or Run(form, solver, (check,))
-        assert best is not None
-        if (best.passed and not to_the_end) or isinstance(given, Solver):
-            break
-    assert best is not None
+            yield Run(form, solver, (check,))
+
+    best = best_of(
+        map(runs_in, form.coordinates()),
+        rank=lambda each: each.rank,
+        is_enough=lambda each: bool(each.skipped) or (each.is_ample and not to_the_end),
+        is_acceptable=lambda each: isinstance(given, Solver) or (each.passed and not to_the_end),
+    )
     checks = [replace(c, formulation=form.name, solver=solver) for c in best.checks]
     if best.attempt is not None and not best.passed and not _is_to_blame(best, budget, is_faithful):
         excuse = {"status": Status.INCONCLUSIVE, "detail": _excuse(best, budget)}
@@ -141,7 +145,7 @@ def _excuse(run: Run, budget: Budget) -> str:
     weakest = replace(run.claim, w=None) if has_sum else run.claim
     miss, floor = f"up to {worst:.2g} times a tolerance", weakest.values(STORAGE).radius.max()
     advice = "standardized data (--standardize), a smaller C"
-    stored = Point(run.claim, budget, STORAGE)
+    stored = Quantities(run.claim, budget, STORAGE)
     if floor > budget.margin or (run.claim.has_own_f and primal(stored).radius > budget.gap):
         return (
             f"Binary64 may be unable to decide: {run.solver}'s answer is off by {miss}, but "

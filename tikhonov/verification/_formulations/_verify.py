@@ -1,13 +1,18 @@
 """The main job: solve every formulation on its own, and judge the answers."""
 
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from tikhonov import formulations
-from tikhonov.convex import DEFAULT_SOLVERS, side_by_side, solvers_named
+from tikhonov.convex import DEFAULT_SOLVERS, IS_THREAD_SAFE, best_of, solvers_named
 from tikhonov.formulations import Formulation, check_instance
 from tikhonov.model import BaseInstance, Instance, MulticlassInstance, Progress, silent
 from tikhonov.proof import certify, reference
@@ -19,7 +24,7 @@ from tikhonov.verification._formulations._agreement import agreement_checks, one
 from tikhonov.verification._formulations._fidelity import check_formula
 from tikhonov.verification._formulations._runs import Run, run
 from tikhonov.verification._judge import all_pass, check_rtol
-from tikhonov.verification._optimum import DIGITS, as_bracket, right_digits, tightest
+from tikhonov.verification._optimum import DIGITS, right_digits, tightest
 from tikhonov.verification._own_solver import with_own_solver
 from tikhonov.verification._points import sort_points
 from tikhonov.verification._variant import verify_variant
@@ -77,17 +82,13 @@ def _verify(
     runs: list[Run] = []
     notes = [ZERO_OPTIMUM] * budget.optimum_is_zero
     formulas = [replace(check_formula(form, instance), formulation=form.name) for form in forms]
-    tasks = [
-        partial(_solve_row, form, named, budget, formula.status == Status.PASS, progress)
+    tasks = {
+        form.name: partial(_solve_row, form, named, budget, formula.status == Status.PASS, progress)
         for form, formula in zip(forms, formulas, strict=True)
-    ]
-    if max(instance.n**2, instance.Phi.size) < FEW_ENTRIES:
-        rows = [task() for task in tasks]
-    else:  # the representer primal takes as long as all the others, so it starts first
-        longest, alone = tasks.pop(-2), instance.n**2 > MANY_ENTRIES
-        rows = [longest(), *side_by_side(tasks)] if alone else side_by_side([longest, *tasks])
-        rows.insert(len(tasks) - 1, rows.pop(0))
-    for form, formula, (row, remarks) in zip(forms, formulas, rows, strict=True):
+    }
+    rows = _done(tasks, instance)
+    for form, formula in zip(forms, formulas, strict=True):
+        row, remarks = rows[form.name]
         checks.append(formula)
         if formula.status == Status.PASS and all(each.skipped for each in row):
             detail = f"{row[0].skipped} Name a solver that can, such as CLARABEL."
@@ -120,12 +121,28 @@ def _verify(
         instance=instance.describe(),
         rtol=rtol,
         results=tuple(_result(c, budget) for c in sorted(runs, key=lambda c: c.attempt is None)),
-        bracket=as_bracket(proof),
+        bracket=proof.printed(),
         points=_points(runs, budget),
         notes=tuple(dict.fromkeys(notes + remarks)),
         details={"variables": _variables(runs)},
         solutions=tuple(each.attempt.solution for each in runs if each.attempt is not None),
     )
+
+
+def _done(tasks: Mapping[str, Callable[[], Any]], instance: BaseInstance) -> dict[str, Any]:
+    """Their results, by formulation. Each solver has one thread, so the order changes no digit."""
+    if max(instance.n**2, instance.Phi.size) < FEW_ENTRIES or not IS_THREAD_SAFE:
+        return {name: task() for name, task in tasks.items()}
+    # The representer primal takes as long as all the others, so it starts first.
+    names = sorted(tasks, key=lambda name: name != "representer_primal")
+    results = {}
+    if instance.n**2 > MANY_ENTRIES:
+        alone, *names = names
+        results[alone] = tasks[alone]()
+    # Threads that change the warning filters or stdout for a moment may not put them back.
+    with warnings.catch_warnings(), redirect_stdout(sys.stdout):
+        found = Parallel(-1, backend="threading")(delayed(tasks[name])() for name in names)
+    return results | dict(zip(names, found, strict=True))
 
 
 def _build(instance: Any) -> list[Formulation]:
@@ -159,11 +176,18 @@ def _solve_row(
         row = [run(form, solver, budget, faithful, progress) for solver in named]
         return row, [f"{each.skipped} It is skipped." for each in row if each.skipped]
     tried = []
-    for solver in DEFAULT_SOLVERS:
-        tried.append(run(form, solver, budget, faithful, progress))
-        if tried[-1].passed or not faithful:
-            break
-    best = min(tried, key=lambda each: each.rank)
+
+    def with_each_solver() -> Iterator[list[Run]]:
+        for solver in DEFAULT_SOLVERS:
+            tried.append(run(form, solver, budget, faithful, progress))
+            yield tried[-1:]
+
+    best = best_of(
+        with_each_solver(),
+        rank=lambda each: each.rank,
+        is_enough=lambda each: each.passed,
+        is_acceptable=lambda _: not faithful,
+    )
     others = " and ".join(each.solver for each in tried if each is not best and not each.skipped)
     return [best], [f"{form.name}: {best.solver} did better than {others}."] * bool(others)
 

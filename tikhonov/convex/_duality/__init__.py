@@ -1,1 +1,0 @@
-"""The Lagrangian dual of any convex problem, worked out on its expression tree."""

@@ -1,0 +1,16 @@
+from ._causes import NEIGHBOUR_ROWS as NEIGHBOUR_ROWS
+from ._causes import Cause as Cause
+from ._causes import diagnose as diagnose
+from ._causes import wrong_intercept as wrong_intercept
+from ._digits import MOST_DIGITS as MOST_DIGITS
+from ._digits import SIGNIFICANT as SIGNIFICANT
+from ._digits import SYMBOLS as SYMBOLS
+from ._digits import DigitMiss as DigitMiss
+from ._digits import digit_misses as digit_misses
+from ._digits import digits_shown as digits_shown
+from ._multipliers import multiplier_diagnosis as multiplier_diagnosis
+from ._neighbours import HARD_MARGIN_C as HARD_MARGIN_C
+from ._neighbours import SHARE_OF_THE_MISS as SHARE_OF_THE_MISS
+from ._neighbours import Change as Change
+from ._neighbours import Neighbour as Neighbour
+from ._neighbours import neighbours as neighbours

@@ -1,0 +1,8 @@
+"""The Lagrangian, the KKT conditions and the dual of a convex problem, and their printed forms.
+
+The names are listed in __init__.pyi, and load on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from ._derive import derive as derive

@@ -1,1 +1,0 @@
-"""The four problems of the derivation, under the hinge loss."""

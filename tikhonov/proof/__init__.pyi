@@ -1,0 +1,12 @@
+from ._bounds import Bounds as Bounds
+from ._bracket import Bracket as Bracket
+from ._bracket import rounded_outward as rounded_outward
+from ._certificate import Recheck as Recheck
+from ._certificate import check_storable as check_storable
+from ._certificate import data_difference as data_difference
+from ._certificate import recheck as recheck
+from ._certify import certify as certify
+from ._exact._optimum import QUICKLY_EXACT as QUICKLY_EXACT
+from ._exact._optimum import exact_optimum as exact_optimum
+from ._exact._rational_program import NotQuadratic as NotQuadratic
+from ._reference import reference as reference

@@ -1,0 +1,17 @@
+from ._fit import fit_lines as fit_lines
+from ._fit import path_lines as path_lines
+from ._fit import prediction_lines as prediction_lines
+from ._fit import score_line as score_line
+from ._html import html_fragment as html_fragment
+from ._html import html_page as html_page
+from ._latex import latex_table as latex_table
+from ._plots import plot_boundary as plot_boundary
+from ._plots import plot_margins as plot_margins
+from ._plots import plot_residuals as plot_residuals
+from ._proof import print_bounds as print_bounds
+from ._proof import print_recheck as print_recheck
+from ._sweep import results_text as results_text
+from ._sweep import timings_text as timings_text
+from ._sweep_page import KINDS as KINDS
+from ._sweep_page import sweep_page as sweep_page
+from ._terminal import print_report as print_report

@@ -1,0 +1,184 @@
+"""Judge a user's own KKT conditions and identities, at the optimum of their primal."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tikhonov import convex
+from tikhonov._errors import InputError, SolverError
+from tikhonov.model import Instance, Loss, Progress, silent
+from tikhonov.report import Check, Report, Status
+from tikhonov.trials._battery import KERNELS, Kernels
+from tikhonov.trials._builder import Builder, Unusable, build, describe_exception
+from tikhonov.trials._instance_case import InstanceCase
+from tikhonov.trials._instances import Instances, checked_rtol, chosen_instances, require_builder
+from tikhonov.trials._loop import SMALL, Case, Subject, run_trials, shrink
+from tikhonov.verification import judge_conditions, named_leaves
+
+Conditions = Callable[[Instance, Mapping[str, Any]], Mapping[str, Any]]
+
+NECESSARY = (
+    "The conditions hold at the optimum of {} instances. That shows them to be necessary, not "
+    "sufficient: a list that lacks one would pass too."
+)
+NOT_UNIQUE = (
+    "The optimum does not fix {} here, so the miss may come from which optimum was found. The "
+    "condition may hold at another, but it does not follow from optimality."
+)
+
+
+@dataclass(frozen=True)
+class ConditionsTrial:
+    """The conditions on one instance. With no checks, the problem has no optimum there."""
+
+    case: InstanceCase
+    checks: tuple[Check, ...] = ()
+    at: Any = None  # the values that the conditions read
+    unfixed: tuple[str, ...] = ()  # those of them that are not unique, if a condition failed
+
+    def failed(self) -> list[str]:
+        return [check.name for check in self.checks if check.status == Status.FAIL]
+
+    @property
+    def is_wrong(self) -> bool:
+        return bool(self.failed())
+
+
+@dataclass
+class ConditionsOnTrial(Subject[ConditionsTrial]):
+    builder: Builder
+    conditions: Conditions
+    rtol: float
+
+    def try_on(self, case: InstanceCase, earlier: Collection[ConditionsTrial]) -> ConditionsTrial:
+        return _trial(self.builder, self.conditions, case, self.rtol)
+
+    def is_worth_trying(self, case: Case, earlier: Collection[ConditionsTrial]) -> bool:
+        return True  # another condition may fail there
+
+    def counterexample(self, wrong: list[ConditionsTrial]) -> ConditionsTrial:
+        def as_wrong(case: InstanceCase, before: ConditionsTrial) -> ConditionsTrial | None:
+            new = self.try_on(case, ())
+            is_as_plain = before.unfixed or not new.unfixed
+            return new if before.failed()[0] in new.failed() and is_as_plain else None
+
+        return shrink(
+            min(wrong, key=lambda t: (bool(t.unfixed), max(t.case.size, SMALL))), as_wrong
+        )
+
+    def report(
+        self, trials: dict[str, ConditionsTrial], counterexample: ConditionsTrial | None
+    ) -> Report:
+        return _report(trials, counterexample, self.rtol)
+
+
+def check_conditions(
+    builder: Builder,
+    conditions: Conditions,
+    *,
+    instances: Instances | None = None,
+    loss: Loss | str = "hinge",
+    intercept: bool = False,
+    weights: bool = False,
+    kernels: Kernels = KERNELS,
+    rtol: float = 1e-6,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Report:
+    """Do `conditions(instance, at)` hold at the optimum of `builder(instance)`?
+
+    They are a dict of cvxpy constraints by name. `at[name]` is a variable or a constraint's
+    multiplier at the optimum, as a cvxpy constant. The other arguments are `check_formulation`'s.
+    """
+    require_builder(builder, "the builder")
+    require_builder(conditions, "`conditions`, like the builder,")
+    subject = ConditionsOnTrial(builder, conditions, checked_rtol(rtol))
+    cases = chosen_instances(instances, loss, intercept, weights, kernels, seed)
+    return run_trials(subject, cases, progress)
+
+
+def _trial(
+    builder: Builder, conditions: Conditions, case: InstanceCase, rtol: float
+) -> ConditionsTrial:
+    instance = case.instance
+
+    def stopped(name: str, detail: str) -> ConditionsTrial:
+        return ConditionsTrial(case, (Check(name, Status.INCONCLUSIVE, detail=detail),))
+
+    def stated(at: Mapping[str, Any]) -> Any:
+        try:
+            return conditions(instance, at)
+        except Exception as error:
+            raise InputError(describe_exception(error, instance, "`conditions`")) from error
+
+    try:
+        problem = build(builder, instance, "The builder")
+        judged = judge_conditions(stated, problem.built, problem.solvable, rtol)
+    except Unusable as unusable:
+        return stopped(unusable.check, str(unusable))
+    except InputError as fault:
+        return stopped("conditions", str(fault))
+    except convex.NoOptimum:
+        return ConditionsTrial(case)
+    except SolverError as failure:
+        return stopped("solved", f"No solver gave an answer: {failure}.")
+    if not judged.is_sure:
+        return stopped("solved", "No solver was accurate enough. Look for extreme constants.")
+    trial = ConditionsTrial(
+        case, tuple(replace(c, solver=None) for c in judged.checks), judged.read
+    )
+    if not trial.failed():
+        return trial
+    leaves, count = named_leaves(problem.built), sum(v.size for v in problem.solvable.variables())
+    convex.hold(problem.written, convex.what_is_unfixed(problem.solvable, judged.size / count))
+    return replace(trial, unfixed=tuple(k for k in trial.at if np.any(leaves[k].value)))
+
+
+def _report(
+    trials: dict[str, ConditionsTrial], example: ConditionsTrial | None, rtol: float
+) -> Report:
+    """A check for each condition: on the counterexample if it fails there, else at its worst."""
+    by_name: dict[str, list[tuple[str, Check]]] = {}
+    for where, trial in trials.items():
+        for check in trial.checks:
+            by_name.setdefault(check.name, []).append((where, check))
+    checks = []
+    for name, results in by_name.items():
+        where, worst = max(results, key=lambda pair: _badness(pair[1]))
+        if worst.status != Status.PASS:
+            count = sum(check.status == worst.status for _, check in results)
+            if example and name in example.failed():
+                where, worst = (
+                    "the counterexample",
+                    next(c for c in example.checks if c.name == name),
+                )
+            place = f"That is on {where}; it is so on {count} of {len(trials)} instances."
+            worst = replace(worst, detail=f"{worst.detail} {place}")
+        checks.append(worst)
+    if not checks:
+        detail = "The problem is infeasible or unbounded on every instance. Pass other `instances`."
+        checks.append(Check("solved", Status.INCONCLUSIVE, detail=detail))
+    details: dict[str, Any] = {"diagnosis": None, "counterexample": None}
+    report = Report(tuple(checks), "check_conditions", rtol=rtol, details=details)
+    if example is None:
+        solved = sum(bool(trial.checks) for trial in trials.values())
+        return replace(report, notes=(NECESSARY.format(solved),) * (report.verdict == "verified"))
+    at = {name: np.asarray(value).tolist() for name, value in example.at.items()}
+    details["counterexample"] = {
+        **example.case.described(),
+        "at": at,
+        "not_unique": list(example.unfixed),
+    }
+    notes = [NOT_UNIQUE.format(" and ".join(example.unfixed))] * bool(example.unfixed)
+    values = "".join(
+        f"\n# {name} = {np.round(value, 6).tolist()}" for name, value in example.at.items()
+    )
+    notes.append(f"The counterexample, and its optimum:\n{example.case.code}{values}")
+    return replace(report, instance=example.case.instance.describe(), notes=tuple(notes))
+
+
+def _badness(check: Check) -> tuple[bool, bool, float]:
+    share = check.value / check.tolerance if check.value and check.tolerance else 0.0
+    return check.status == Status.FAIL, check.status != Status.PASS, share

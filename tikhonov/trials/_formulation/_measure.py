@@ -1,0 +1,113 @@
+"""The optimal value of a user's problem: from a solver, and on evidence where it matters."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import cvxpy as cp
+
+from tikhonov import convex
+from tikhonov._errors import InputError, SolverError
+from tikhonov.proof import QUICKLY_EXACT, exact_optimum
+from tikhonov.trials._builder import UserProblem
+from tikhonov.verification import all_pass, answer_checks
+
+BY_EXACT, BY_KKT, BY_A_SOLVER = "in exact arithmetic", "by its KKT conditions", "by a solver alone"
+UNBOUNDED = cp.UNBOUNDED, cp.UNBOUNDED_INACCURATE
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`value` is infinite where there is no optimum, with cvxpy's signs."""
+
+    status: str = "undecided"  # or "optimal", "infeasible", "unbounded"
+    value: float = math.nan
+    is_accurate: bool = False  # relative to itself, which no optimum of zero is
+    evidence: str = ""  # a solver alone will do for a search, but not for a verdict
+    exact: Fraction | None = None
+    solvers_value: float = math.nan  # what the value is to within the rounding of the data
+
+    @property
+    def values(self) -> list[float]:
+        return [value for value in (self.value, self.solvers_value) if not math.isnan(value)]
+
+
+def measure(problem: UserProblem, noise: float, size: float = 1.0) -> Measurement:
+    """To within `noise` at least. The variables are left holding the answer."""
+    size = abs(size / problem.to_C_form) if 0 < abs(size) < math.inf else 1.0
+    try:
+        answer = convex.best_answer(problem.solvable, size, enough=noise / 100)
+    except convex.NoOptimum as error:
+        return _no_optimum(problem, "unbounded" if error.status in UNBOUNDED else "infeasible")
+    except (SolverError, ValueError):
+        return Measurement()
+    convex.hold(problem.written, answer.values)
+    if answer.error > convex.SOUND:
+        return Measurement()
+    return Measurement("optimal", problem.to_C_form * answer.value, answer.is_settled)
+
+
+def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: float) -> Measurement:
+    """With evidence that the value is not `other`, if any can be had."""
+    if sum(variable.size for variable in problem.written.variables()) <= QUICKLY_EXACT:
+        try:
+            return _exactly(problem, found, rtol)
+        except (InputError, ArithmeticError):
+            pass  # it has a cone
+    solvable = problem.solvable
+    if found.status == "infeasible":
+        holds = convex.is_shown_infeasible(solvable.constraints)
+    elif found.status == "unbounded":
+        holds = math.isfinite(other) and _goes_past(problem, 4 * abs(other / problem.to_C_form) + 1)
+    else:
+        apart = abs(abs(found.value) - abs(other)) / problem.to_C_form or math.inf
+        holds = (
+            found.status == "optimal"
+            and _gap_shown(solvable, convex.values_of(problem.written), rtol / 4) < apart
+        )
+    return replace(found, evidence=BY_KKT * holds)
+
+
+def _gap_shown(problem: Any, values: convex.Values, rtol: float) -> float:
+    """How far the values may be from the optimum; infinite unless they pass as an answer."""
+    appraisal = convex.Appraisal(problem, convex.Names(problem), values, rtol)
+    rows, optimality, _ = answer_checks(appraisal, values)
+    return optimality.value or 0.0 if all_pass([*rows, optimality]) else math.inf
+
+
+def _exactly(problem: UserProblem, found: Measurement, rtol: float) -> Measurement:
+    optimum = exact_optimum(problem.tested)
+    if optimum.status == "undecided":
+        # The rounding of an indefinite matrix may decide the value, and then there is none.
+        is_unbounded = found.status == "unbounded" and bool(optimum.assumptions)
+        return replace(found, evidence=BY_EXACT * is_unbounded)
+    if optimum.status != "optimal":
+        exact = _no_optimum(problem, optimum.status)
+    elif optimum.upper - optimum.lower > rtol / 4 * abs(float(optimum.upper)):
+        # The rounding of an indefinite matrix decides the value: it has none, or it is zero.
+        return replace(found, evidence=BY_EXACT * (found.status == "unbounded"))
+    else:
+        value = Fraction(optimum.upper) * Fraction(problem.to_C_form)
+        is_exact = optimum.lower == optimum.upper and not optimum.assumptions
+        exact = Measurement(
+            "optimal", float(value), found.is_accurate, exact=value if is_exact else None
+        )
+    return replace(exact, evidence=BY_EXACT, solvers_value=found.value)
+
+
+def _no_optimum(problem: UserProblem, status: str) -> Measurement:
+    return Measurement(
+        status, math.inf if problem.minimises == (status == "infeasible") else -math.inf
+    )
+
+
+def _goes_past(problem: UserProblem, reach: float) -> bool:
+    """A feasible point whose objective is this far out is a witness that anyone can check."""
+    objective = problem.solvable.objective.expr * (1 if problem.minimises else -1)
+    beyond = cp.Problem(cp.Minimize(0), [*problem.solvable.constraints, objective <= -reach])
+    try:
+        found = convex.best_answer(beyond, enough=convex.ACCURATE).values
+    except SolverError:
+        return False
+    return _gap_shown(beyond, found._replace(multipliers={}), convex.SOUND) < math.inf

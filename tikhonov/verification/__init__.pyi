@@ -1,0 +1,14 @@
+from ._check_kkt import check_kkt as check_kkt
+from ._check_problem import answer_checks as answer_checks
+from ._check_problem import check_problem as check_problem
+from ._formulations._verify import verify as verify
+from ._judge import all_pass as all_pass
+from ._judge import check_rtol as check_rtol
+from ._judge import judge as judge
+from ._judge import judge_by_both as judge_by_both
+from ._judge import offending_rows as offending_rows
+from ._optimum import right_digits as right_digits
+from ._own_solver import OWN as OWN
+from ._own_solver import check_answer as check_answer
+from ._users_conditions import judge_conditions as judge_conditions
+from ._users_conditions import named_leaves as named_leaves
