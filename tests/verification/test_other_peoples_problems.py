@@ -50,6 +50,14 @@ def split(x, cap=1e6):
     return [(x[0] - 1) ** 2 + (x[0] - 3) ** 2, x[1] - x[2] == x[0], x[1:] >= 0, x[1:] <= cap]
 
 
+def nearly_dependent(x, loss=cp.norm, apart=1e-9):
+    return [loss(np.array([[1, 1], [1, 1 + apart], [1, 1 - apart]]) @ x - [1.2, 1.9, -0.1])]
+
+
+def correlated(x):
+    return [0, cp.bmat([[x[0], x[1]], [x[1], x[2]]]) >> 0, x[0] == 1, x[2] == 1e-8]
+
+
 def with_residue(x):
     return [cp.sum_squares(x) / 2 - cp.sum(x), x >= 0, x[0] - x[1] == E, x[1] - x[2] <= E]
 
@@ -77,12 +85,36 @@ REFUTED = {
     "a flat loss": (lambda x: [cp.sum(cp.pos(1 - x))], [5, 7], [5, 0.99]),
     "a big M": (lambda x: [x[1] - x[0], x[0] <= 1e9 * x[1], x[1] == 0], [0, 0], [5, 0]),
     "a maximum": (lambda x: [cp.Maximize(cp.sum(cp.log(x))), cp.sum(x) <= 2], [1, 1], [0.9, 1.1]),
+    "a residue of a price": (lambda x: [[1, -E] @ x, x >= 0, x <= 1e4], [0, 0], [1, 0]),
+    "a logarithm of zero": (
+        lambda x: [cp.sum(x) - 1e-8 * cp.log(x[0]), x[1] >= 1],
+        [1e-8, 1],
+        [0, 1],
+    ),
+    "a divergence from zero": (
+        lambda x: [1e-9 * cp.rel_entr(x[0], x[1]) + x[2], x[1] == 0, x[2] >= 1],
+        [0, 0, 1],
+        [1, 0, 1],
+    ),
+    "an inverse of an indefinite matrix": (
+        lambda x: [x[0], cp.matrix_frac(np.ones(2), cp.diag(x)) <= 5, x[0] >= 1],
+        [1, 1],
+        [1, -1e-7],
+    ),
 }
 NOT_VERIFIED = {
     "a constant in a maximum": (lambda x: [cp.max(x + 1e9), x >= 1], [50, 50]),
     "a constant in a norm": (lambda x: [cp.norm1(x + 1e9), x >= 1], [50, 50]),
     "a constant in a square": (lambda x: [cp.sum_squares(cp.hstack([x, 1e6])), x >= 1], [9, 9]),
     "a constant in a variable": (lambda x: [cp.sum(x), x[0] == 1e9, x >= 1], [1e9, 50]),
+    "a constant in a bound": (lambda x: [cp.abs(x[0] - 1) + x[1], x[1] >= 1e9], [1.5, 1e9]),
+    "a constant in an epigraph": (
+        lambda x: [x[1], cp.abs(x[0] - 1) + 1e6 <= x[1]],
+        [1.5, 1e6 + 0.5],
+    ),
+    "a constant among huge terms": (lambda x: [0, x[0] >= x[1] + 1], [1e7, 1e7]),
+    "a big M that is switched off": (lambda x: [0, x[0] <= 1e6 * (1 - x[1]), x[1] == 1], [0.5, 1]),
+    "a correlation of two": (correlated, [1, 2e-4, 1e-8]),
     "terms that cancel": (multiplied_out, [1.35, 1.65]),
     "huge terms in a row": (lambda x: split(x, 1e20), [2, 1e9, 1e9]),
     "a tiny row": (lambda x: [0, 1e-12 * x >= 1e-12], [0.5]),
@@ -106,6 +138,52 @@ def test_the_optimum_and_a_solvers_answer_are_verified_and_the_wrong_claim_refut
 @pytest.mark.parametrize("name", NOT_VERIFIED)
 def test_an_answer_that_passes_one_yardstick_alone_is_not_verified(name):
     assert tk.check_problem(claimed(*NOT_VERIFIED[name])).verdict != "verified"
+
+
+@pytest.mark.parametrize(
+    ("loss", "apart"),
+    [(cp.norm, 1e-9), (cp.norm, 1e-11), (cp.norm1, 1e-10), (cp.sum_squares, 1e-12)],
+)
+def test_an_optimum_that_is_far_along_nearly_dependent_columns_is_not_overlooked(loss, apart):
+    point = [0.6, 0.6] if loss is cp.norm1 else [0.5, 0.5]  # the best with apart = 0
+    report = tk.check_problem(claimed(lambda x: nearly_dependent(x, loss, apart), point))
+    assert report.verdict != "verified"
+    least = float(loss(np.array([0.3, 0, 0] if loss is cp.norm1 else [0.2, 0.1, 0.1])).value)
+    assert (report.details["optimum"][0] or 0) <= least * (1 + 1e-6)
+
+
+def test_a_fit_with_huge_coefficients_is_measured_against_its_optimum():
+    t = np.linspace(0, 1, 60)
+    A, b = np.vander(t, 12), np.sin(6 * t) + 0.1 * np.random.default_rng(0).normal(size=60)
+    truncated = np.linalg.lstsq(A, b, rcond=1e-7)[0]
+    report = tk.check_problem(claimed(lambda x: [cp.sum_squares(A @ x - b)], truncated))
+    assert report.verdict == "refuted"
+
+
+def test_the_bounds_on_the_optimum_hold_it_where_our_solves_stall():
+    years = np.arange(1990, 2025.0)
+    A, b = np.vander(years, 5), np.sin(years / 4)
+    least = np.linalg.lstsq(np.vander(years - 2007, 5), b)[1][0]
+    report = tk.check_problem(
+        claimed(lambda x: [cp.sum_squares(A @ x - b)], np.polyfit(years, b, 4))
+    )
+    lower, upper = report.details["optimum"]
+    assert report.verdict != "refuted" and (lower or 0) <= least <= upper
+
+
+def test_a_better_point_that_rests_on_residue_refutes_nothing():
+    t = np.arange(32)
+    A, b = np.c_[np.ones(32), np.cos(np.pi * t), np.sin(np.pi * t)], np.sqrt(t)
+    problem = claimed(lambda x: [cp.sum_squares(A @ x - b)], np.linalg.lstsq(A, b)[0])
+    assert tk.check_problem(problem).verdict == "verified"
+    far = tk.check_problem(claimed(lambda x: [[1, -E] @ x, x >= 0, x <= 1e20], [0, 0]))
+    assert far.verdict != "refuted"
+
+
+@pytest.mark.parametrize("function", [tk.check_problem, tk.reference])
+def test_a_square_over_a_negative_number_is_refused(function):
+    with pytest.raises(tk.InputError, match="not positive"):
+        function(claimed(lambda x: [cp.quad_over_lin(x, -3), x >= 1], [1, 1]))
 
 
 def test_the_atol_that_an_inconclusive_report_names_settles_it():
@@ -191,6 +269,14 @@ def test_the_multipliers_that_are_there_are_judged_when_others_are_missing():
     for multiplier, verdict in ((-4.0, "verified"), (-3.9, "refuted")):
         problem.constraints[0].save_dual_value(multiplier)
         assert tk.check_problem(problem).verdict == verdict
+
+
+def test_multipliers_are_verified_at_a_point_that_misses_its_bounds_by_noise():
+    def build(x):
+        return [cp.sum_squares(x - [-3, 1]), cp.sum(x) <= -0.05]
+
+    problem = claimed(build, [-0.1 - 1e-8, 0.05], multipliers=1.9, bounds=[-0.1, 0.1])
+    tk.check_problem(problem).raise_for_verdict()
 
 
 def test_a_failure_of_our_own_solves_is_not_blamed_on_the_answer(monkeypatch):

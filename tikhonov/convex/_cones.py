@@ -40,13 +40,16 @@ class Cones:
         threes = [3] * (self.exp + len(self.p3d))
         return [*self.soc, *triangles, *threes, *(len(alpha) + 1 for alpha in self.pnd)]
 
-    def miss(self, s: Array, *, dual: bool = False) -> float:
-        """How far s, the rows that are not linear, lies outside the cones."""
+    def misses(self, s: Array, *, dual: bool = False) -> Array:
+        """How far s, the rows that are not linear, lies outside each cone."""
         constraints = self.constraints(cp.Constant(s)) if len(s) else ()
         misses = (
             outside(c, [np.array(arg.value) for arg in c.args], dual=dual) for c in constraints
         )
-        return float(max(map(np.max, misses), default=0.0))
+        return np.concatenate([np.zeros(0), *map(np.ravel, misses)]).clip(0)
+
+    def miss(self, s: Array, *, dual: bool = False) -> float:
+        return float(self.misses(s, dual=dual).max(initial=0))
 
     def constraints(self, s: Any) -> Iterator[Any]:
         """That s, a cvxpy expression for the rows that are not linear, lies in the cones."""

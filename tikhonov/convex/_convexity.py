@@ -140,6 +140,9 @@ def _require_divisor(node: Any) -> None:
     is_quotient = kind(node) == "divexpression" and not node.args[1].variables()
     if is_quotient and not np.all(dense(node.args[1].value)):
         raise InputError(f"`{sketch(node)}` divides by zero.")
+    has_divisor = kind(node) == "quad_over_lin" and not node.args[1].variables()
+    if has_divisor and not np.all(dense(node.args[1].value) > 0):
+        raise InputError(f"`{sketch(node)}` divides by a number that is not positive.")
 
 
 def _tested(node: Any) -> Any:

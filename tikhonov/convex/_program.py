@@ -63,13 +63,17 @@ class ConeProgram:
         ]
         return float(np.abs(np.concatenate(residuals)).max())
 
-    def gap(self, point: Point) -> float:
-        """How far the value may be from the optimum, if no unknown is off by more than its size."""
+    def gap(self, point: Point, pull: Array | float = 0.0) -> float:
+        """How far the value may be from the optimum, if no unknown is off by more than its size.
+
+        `pull` is added to the residual in stationarity.
+        """
         slack, (x, z) = self.slack(point.x), point
         rows = slice(self.cones.zero, self.cones.linear)
         wrong_signs = np.maximum(-z[rows], 0) @ np.maximum(np.abs(slack[rows]), 1)
         products = np.abs(slack * z)[: rows.stop].sum() + abs(slack[rows.stop :] @ z[rows.stop :])
-        return float(products + wrong_signs + np.abs(self.stationarity(point)) @ (np.abs(x) + 1))
+        residual = np.abs(self.stationarity(point) + pull)
+        return float(products + wrong_signs + residual @ (np.abs(x) + 1))
 
     def unseen(self, point: Point) -> float:
         """What variables far from stationary could gain, in units too small for `error` to show."""

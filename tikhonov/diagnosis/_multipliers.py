@@ -70,11 +70,12 @@ def _factors(
 
 
 def _ratio(right: Array, given: Array) -> float:
-    """By least squares, to six digits; 1 if there is none."""
+    """By least squares, or a round number that is as near as a solver gets; 1 if there is none."""
     ratio = float(right @ given / (given @ given)) if given.any() else 1.0
-    return (
-        float(f"{ratio:.6g}") if np.abs(ratio * given).max() > np.abs(right).max() / 2 > 0 else 1.0
-    )
+    if not np.abs(ratio * given).max() > np.abs(right).max() / 2 > 0:
+        return 1.0
+    rounded = 1 / float(f"{1 / ratio:.2g}")
+    return rounded if abs(rounded / ratio - 1) < 1e-4 else float(f"{ratio:.6g}")
 
 
 def _described(appraisal: Appraisal, factors: dict[int, float]) -> str:

@@ -28,6 +28,14 @@ NO_INFIMUM = (
     "Our own solves could not minimise the Lagrangian, which says nothing against the multipliers. "
     "Rescale the problem, or raise rtol."
 )
+BY_RESIDUE = (
+    "A point is better by {:.2g}, but only through coefficients as small as the rounding of those "
+    "beside them. If zeros were meant, write zeros; if not, rescale their variables."
+)
+ROUNDING = (
+    "The objective is a difference of huge terms, which rounding alone moves by {:.2g}. Shift the "
+    "variables, or give an atol above that."
+)
 BELOW = (
     "The objective is {} better than the optimum that we found, though each row holds within its "
     "tolerance. So the optimum is very sensitive to those rows. Lower rtol."
@@ -124,18 +132,25 @@ def _optimality(appraisal: Appraisal, residual: Residual, is_feasible: bool) -> 
     check, estimate = judge_by_both(residual), appraisal.estimate
     tolerances = residual.plain, residual.scale_free
     gain = appraisal.value.lower - estimate.attained
-    if gain > max(tolerances):
+    if gain > appraisal.refuting_gain:
         detail = f"A feasible point is better by {_short(gain)}."
+        if gain == math.inf:
+            detail = "The objective is infinite here, and finite at a feasible point."
         if estimate.ray is not None:
             detail = "The problem is unbounded: along a ray, the objective improves without end."
-        return replace(judge(check.name, check.formula, gain, max(tolerances)), detail=detail)
+        failure = judge(check.name, check.formula, gain, appraisal.refuting_gain)
+        return replace(failure, detail=detail)
     if check.status == Status.PASS:
         return check
+    if (doubtful := appraisal.value.lower - estimate.by_residue) > max(2 * gain, *tolerances):
+        return replace(check, status=Status.INCONCLUSIVE, detail=BY_RESIDUE.format(doubtful))
     if -appraisal.excess.upper > min(tolerances):
         below = _short(-appraisal.excess.upper)
         if is_feasible:
             return replace(check, status=Status.INCONCLUSIVE, detail=BELOW.format(below))
         return replace(check, detail=f"It is {below} better than any feasible point.")
+    if (rounding := float(appraisal.value.radius)) > min(tolerances) / 2:
+        return replace(check, status=Status.INCONCLUSIVE, detail=ROUNDING.format(rounding))
     if check.status == Status.FAIL or residual.value.lower <= min(tolerances):
         return replace(check, status=Status.INCONCLUSIVE, detail=NO_BRACKET)
     return check
@@ -186,7 +201,7 @@ def _figures(appraisal: Appraisal, is_feasible: bool) -> dict[str, Any]:
         if abs(excess).lower > 2 * excess.radius:
             side = worse if excess.middle > 0 else better
             figure = f"the objective is {_short(abs(excess.middle))} {side} the optimum"
-    elif excess.lower > 0:
+    elif 0 < excess.lower < math.inf:
         figure = f"the objective is at least {_short(excess.lower)} {worse} the optimum"
     return {
         "objective": _finite(sign * (appraisal.value.middle + stack.constant)),

@@ -81,7 +81,9 @@ def judge_by_both(residual: "Residual") -> Check:
 
 def _above(value: float) -> str:
     """Rounded up to one digit."""
-    return f"{Context(prec=1, rounding=ROUND_UP).create_decimal(float(value)):e}"
+    return f"{Context(prec=1, rounding=ROUND_UP).create_decimal(float(value)):e}".removesuffix(
+        "e+0"
+    )
 
 
 def offending_rows(ratios: Array) -> tuple[int, ...]:

@@ -15,7 +15,8 @@ from scipy import sparse
 from tikhonov.convex._atoms import Rule, kind, rule_of
 from tikhonov.convex._linear_maps import entries_of, multiplied, picked, summed
 from tikhonov.convex._optimality._curved import Curved
-from tikhonov.model import UNIT_ROUNDOFF, Array, Enclosure, Indices, Matrix, dense, product
+from tikhonov.convex._sparse import largest_by_row, row_of
+from tikhonov.model import RESIDUE, UNIT_ROUNDOFF, Array, Enclosure, Indices, Matrix, dense, product
 
 # An unknown, its coefficient and their product are each rounded, and the coefficient often twice.
 ROUNDING = 8 * UNIT_ROUNDOFF
@@ -31,6 +32,11 @@ class Affine:
     @cached_property
     def magnitudes(self) -> Matrix:
         return abs(self.M)
+
+    def residue(self, z: Array) -> Matrix:
+        """The magnitudes of those coefficients that may be rounding where a zero was meant."""
+        M = self.magnitudes
+        return sparse.csr_array((M.data * is_residue(M, z), M.indices, M.indptr), M.shape)
 
     @classmethod
     def stacked(cls, parts: list["Affine"]) -> "Affine":
@@ -98,10 +104,13 @@ class AffineForm:
 
 
 class Evaluation:
-    """z at the unknowns x, with a bound on its rounding."""
+    """z at the unknowns x, with a bound on its rounding.
 
-    def __init__(self, form: AffineForm, x: Array) -> None:
-        self.form, self.x = form, x
+    The bound also takes in what x owes to coefficients that are residue at the point `beside`.
+    """
+
+    def __init__(self, form: AffineForm, x: Array, beside: "Evaluation | None" = None) -> None:
+        self.form, self.x, self._beside = form, x, beside
         self.z, self._radii = np.zeros((2, form.width))
         self.z[: len(x)] = x
         self.atoms: list[Curved] = []
@@ -120,6 +129,8 @@ class Evaluation:
         is_finite = np.isfinite(self.z)
         z, b = np.where(is_finite, self.z, 0), np.nan_to_num(affine.b, posinf=0, neginf=0)
         radius = affine.magnitudes @ (ROUNDING * np.abs(z) + self._radii) + UNIT_ROUNDOFF * abs(b)
+        if self._beside is not None:
+            radius += affine.residue(self._beside.z) @ np.abs(z)
         beyond = affine.M @ np.where(is_finite, 0, self.z) + (affine.b - b)
         return Enclosure.around(product(affine.M, z, b) + beyond, radius)
 
@@ -130,6 +141,18 @@ class Evaluation:
             moves = {k: step * (each.magnitudes @ variation) for k, each in arguments.items()}
             variation[columns] = sum(atom.change(k, move) for k, move in moves.items()) / step
         return variation
+
+
+def is_residue(magnitudes: Matrix, x: Array) -> Any:
+    """Of each coefficient: whether it is rounding in its row, and in its column or beside 1."""
+    M, columns = magnitudes, magnitudes.indices
+    terms, in_column = M.data * np.nan_to_num(np.abs(x), posinf=1).clip(1)[columns], np.ones(len(x))
+    np.maximum.at(in_column, columns, M.data)
+    share = terms / largest_by_row(M, terms)[row_of(M)]
+    # A solver leaves an unknown that does not matter anywhere, and so its term can be larger.
+    is_small_alone = M.data <= RESIDUE * largest_by_row(M, M.data)[row_of(M)]
+    is_small_in_row = share <= np.where(is_small_alone, RESIDUE**0.5, RESIDUE)
+    return is_small_in_row & (M.data <= RESIDUE * in_column[columns])
 
 
 def curved_atoms(expressions: Iterable[Any]) -> Iterator[Any]:

@@ -13,6 +13,7 @@ from tikhonov.convex._optimality._affine_form import Evaluation
 from tikhonov.convex._optimality._feasibility import Residual, feasibility, structure
 from tikhonov.convex._optimality._multipliers import Multipliers
 from tikhonov.convex._optimality._optimum import Estimate, OptimumSearch
+from tikhonov.convex._optimality._remainders import remainders
 from tikhonov.convex._optimality._requirements import Stack
 from tikhonov.convex._optimality._sizes import RowTerms
 from tikhonov.convex._values import Values
@@ -53,6 +54,7 @@ class Appraisal:
         self._step = math.sqrt(rtol)
         self._terms = RowTerms(stack, self._at, self._step)
         self.sizes, self.estimate = self._terms.sizes(), Estimate(bounds=((0.0, 0.0),))
+        self._gross = self._step * float(remainders(stack, self._at, self._step)[0])
         self._origin = Evaluation(stack.form, self._pinned())
         self._at_origin = self._origin.of(stack.objective)[0]
         if is_optimal:
@@ -78,6 +80,20 @@ class Appraisal:
         """Whether the optimum was found, and may be nothing but its constant."""
         is_found = bool(self.stack.objective.M.nnz) and math.isfinite(self.estimate.optimum.radius)
         return is_found and not self._is_nonzero(float(abs(self.estimate.optimum).lower))
+
+    @property
+    def refuting_gain(self) -> float:
+        """A feasible point refutes if it is better by more than this.
+
+        That is beyond both yardsticks, or beyond rtol of an optimum that is known not to be zero,
+        from wherever a constant would have it measured.
+        """
+        both, optimum = max(self._plain(), self._scale_free()), self.estimate.optimum
+        sizes = [abs(optimum + shift) for shift in (self.stack.constant, 0.0, -self._at_origin)]
+        if not self._is_nonzero(float(sizes[0].lower)):
+            return both
+        most = max(float(np.nan_to_num(size.upper, nan=np.inf)) for size in sizes)
+        return min(both, self._rtol * most + (self._atol or 0))
 
     @_quietly()
     def feasibility(self) -> list[Residual]:
@@ -130,13 +146,13 @@ class Appraisal:
     def _is_decided(self) -> bool:
         estimate, tolerances = self.estimate, (self._plain(), self._scale_free())
         width, gain = 2 * estimate.optimum.radius, self.value.lower - estimate.attained
-        if gain > max(tolerances) and (estimate.ray is not None or width <= gain / 100):
+        if gain > self.refuting_gain and (estimate.ray is not None or width <= gain / 100):
             return True
         may_hide_a_scale = self.sizes.assumes_objective and not self._at.x.any()
         if may_hide_a_scale and not (estimate.best and estimate.best[1].is_settled):
             return False
         is_narrow = width <= max(min(tolerances), abs(self.excess).lower) / 100
-        return estimate.is_thorough and is_narrow and not self.excess.lower > max(tolerances)
+        return estimate.is_thorough and is_narrow and not self.excess.lower > self.refuting_gain
 
     def _is_drawn_from_the_origin(self) -> bool:
         """By more than residue in the data could draw it."""
@@ -152,7 +168,8 @@ class Appraisal:
         size = float(abs(optimum + self.stack.constant).lower)
         atol = self._rtol if self._atol is None else self._atol
         plain = self._rtol * size + (0 if self._atol is None and self._is_nonzero(size) else atol)
-        return min(plain, atol + self._rtol * float(abs(optimum).lower))
+        without_constants = min(self._rtol * float(abs(optimum).lower), self._gross)
+        return min(plain, atol + without_constants)
 
     def _scale_free(self) -> float:
         """Terms that cancel count for no more than what the optimum gains over the origin."""

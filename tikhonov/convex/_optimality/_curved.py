@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tikhonov.convex._atoms import Rule, kind, rule_of
-from tikhonov.convex._cvxpy import applied, own_domain
 from tikhonov.convex._linear_maps import along, numbered, paired
-from tikhonov.model import RESIDUE, UNIT_ROUNDOFF, Array, Indices, product
+from tikhonov.convex._optimality._domains import floors_of, value_within
+from tikhonov.model import UNIT_ROUNDOFF, Array, Indices, product
 
 # Halvings of the exponents from 2⁻⁴⁰⁰ to 2⁴⁰⁰ that find a move to within a third.
 HALVINGS = 11
@@ -97,35 +97,13 @@ class Curved:
         return rule_of(self.node) is Rule.SPECTRAL and k == len(self.arguments) - 1
 
     def _at(self, arguments: list[Any]) -> Array:
-        """An argument outside its domain, which has a check of its own, is moved just inside."""
         if rule_of(self.node) is Rule.QUADRATIC_FORM:
             return product(arguments[0].reshape(1, -1), self._half_gradient)
-        if rule_of(self.node) is Rule.SPECTRAL:
-            arguments = [*arguments[:-1], (arguments[-1] + arguments[-1].mT) / 2]
-        value = np.full(self.node.size, np.nan)
-        for room in (0.0, RESIDUE) if self._floors else (0.0,):
-            inside = list(arguments)
-            for k, floor in self._floors.items():
-                size = np.abs(self.arguments[k]).max() or 1.0
-                inside[k] = np.maximum(arguments[k], floor + room * size)
-            try:
-                found = np.ravel(applied(self.node, list(map(np.asarray, inside))))
-            except np.linalg.LinAlgError:
-                break
-            if np.isfinite(value := np.where(np.isfinite(value), value, found)).all():
-                break
-        return value
+        return value_within(self.node, arguments, self._floors)
 
     @cached_property
     def _floors(self) -> dict[int, float]:
-        """The least value of each argument that has one."""
-        bounds = (c.args for c in own_domain(self.node) if kind(c) == "inequality")
-        return {
-            k: float(np.max(floor.value))
-            for floor, bounded in bounds
-            for k, arg in enumerate(self.node.args)
-            if arg is bounded or arg.size == bounded.size > 1 == len(self.node.args)
-        }
+        return floors_of(self.node)
 
     @cached_property
     def _half_gradient(self) -> Array:

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tikhonov.convex._atoms import kind
 from tikhonov.convex._cones import outside
 from tikhonov.convex._names import sketch
 from tikhonov.convex._optimality._affine_form import Evaluation
+from tikhonov.convex._optimality._remainders import remainders
 from tikhonov.convex._optimality._requirements import Requirement, Stack
 from tikhonov.convex._sparse import largest_by_row
 from tikhonov.convex._values import Values
@@ -35,6 +37,7 @@ def feasibility(
     stack: Stack, at: Evaluation, sizes: Array, rtol: float, atol: float | None
 ) -> Iterator[Residual]:
     """`sizes` are those of the terms in each row of the stack."""
+    gross = rtol**0.5 * remainders(stack, at, rtol**0.5)
     g, constants = at.of(stack.rows), np.nan_to_num(np.abs(stack.rows.b), posinf=0)
     terms = sizes + constants
     terms[np.diff(stack.rows.M.indptr) == 0] += RESIDUE / rtol  # as in 0 = 1e-17
@@ -46,12 +49,15 @@ def feasibility(
         if each.kind == "cone":
             # No binary64 answer can do better than its own rounding.
             plain = _allowed(each, g, miss, absolute + rtol * np.abs(g.middle) + 2 * radii)
-            scale_free = _allowed(each, g, miss, rtol * terms, alike=each.has_one_unit)
+            if kind(each.constraint) == "psd":
+                terms[each.rows] = _by_diagonal(each.parts(terms)[0]).ravel()
+            scale_free = _allowed(each, g, miss, rtol * terms, alike=kind(each.constraint) == "soc")
         else:
             side = np.abs(at.of(stack.form.affine(each.constraint.args[-1])).middle)
             side = np.nan_to_num(side, posinf=0).reshape(each.constraint.args[-1].shape)
             size = np.maximum(each.by_cone(constants), side)
-            plain = each.by_cone(absolute + 2 * radii) + rtol * size
+            relative = np.minimum(rtol * size, each.by_cone(gross))
+            plain = each.by_cone(absolute + 2 * radii) + relative
             scale_free = rtol * each.by_cone(terms)
         yield Residual(
             each.name, sketch(each.constraint), miss, plain, np.maximum(scale_free, atol or 0)
@@ -93,6 +99,14 @@ def _least_coefficients(stack: Stack) -> Array:
     M = stack.rows.magnitudes
     inverses = np.where(M.indices < stack.form.unknowns, 1 / M.data, np.inf)
     return np.asarray(np.nan_to_num(1 / largest_by_row(M, inverses), posinf=0))
+
+
+def _by_diagonal(terms: Array) -> Array:
+    """The terms of a symmetric matrix, raised alike until the diagonal's cover the others."""
+    diagonal = np.diagonal(terms, axis1=-2, axis2=-1)
+    roots = np.sqrt(np.where(diagonal > RESIDUE * terms.max(), diagonal, terms.max() + TINY))
+    even = roots[..., None] * roots[..., None, :]
+    return np.asarray(np.minimum(even * max(1, (terms / even).max()), terms.max()))
 
 
 def _miss(each: Requirement, g: Enclosure, radii: Array) -> Enclosure:

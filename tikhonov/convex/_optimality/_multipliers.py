@@ -128,8 +128,10 @@ class Multipliers:
             if most <= gap / 10 or most <= 1.1 * least:
                 break
         shares = self._shares(free[0], value, lowest) if len(free) == 1 and least > gap else None
-        # An answer that is worse than a point we know bounds nothing.
-        return Enclosure(least, max(most, 0) if most >= least - TRACE * gap else np.inf), shares
+        # An answer that is worse than a point we know bounds nothing. The given point may itself
+        # gain a little by missing a row that is kept.
+        known = least - TRACE * gap if least or not kept else -gap
+        return Enclosure(least, max(most, 0) if most >= known else np.inf), shares
 
     def _lagrangian(self, gap: float) -> tuple[Array, Any]:
         """Each row's weight in L, and L as a cvxpy expression."""

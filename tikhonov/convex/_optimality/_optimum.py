@@ -29,6 +29,11 @@ CONE_RESIDUAL = 1e-9
 # With no optimum in sight, a better point is sought within this many sizes of the answer.
 NEARBY = 10.0
 
+# The multiples of a Newton step at which a better point is sought.
+LENGTHS = 0.25, 1.0, 2.0
+
+Prices = dict[int, list[Array]]  # multipliers, by a constraint's id
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -40,6 +45,7 @@ class Estimate:
     attained: float = math.inf  # what its value is at most
     ray: Array | None = None  # along which the objective falls without end
     is_thorough: bool = False  # the residuals are too small to hide a slope
+    by_residue: float = math.inf  # a value that is attained if residue in the data is meant
 
     @property
     def optimum(self) -> Enclosure:
@@ -60,7 +66,7 @@ class OptimumSearch:
         self._objective = minimised(stack.problem) - stack.constant
         self._constraints = [each.constraint for each in stack.requirements if not each.is_domain]
         self._own = OwnProblem(stack, self._objective, self._constraints)
-        self._found = Estimate()
+        self._found = self._with_witness(Estimate(), at.x, guesses[-1], {}, 2 * ROUNDING)
 
     def __iter__(self) -> Iterator[Estimate]:
         for sizes in self._guesses:
@@ -97,27 +103,48 @@ class OptimumSearch:
             answers = own.answers(size, sizes.unknowns)
         for x, answer in answers:
             self._found = self._with(x, answer, sizes, is_whole=own is self._own)
+            if answer.onward is not None:
+                step = own.unknowns_of(answer.onward.variables) - x
+                for length in LENGTHS:
+                    further = x + length * step
+                    self._found = self._with_witness(self._found, further, sizes, {}, 2 * ROUNDING)
             yield self._found
 
     def _with(self, x: Array, answer: Answer, sizes: Sizes, *, is_whole: bool) -> Estimate:
         """An answer to the whole problem bounds the optimum on both sides, and any other above."""
-        stack, found, at = self._stack, self._found, Evaluation(self._stack.form, x)
-        value = at.of(stack.objective)[0]
-        variation = at.variation(np.maximum(np.abs(x), sizes.unknowns), self._step)
-        reach = np.maximum(stack.rows.magnitudes @ variation, sizes.rows)
-        miss, worth = infeasibility(stack, at, reach, answer.values.multipliers)
-        most = float(value.upper + SENSITIVITY * (worth + miss * reach[0]))
-
-        is_sound = max(answer.error, miss) <= SOUND and math.isfinite(most + value.lower)
+        found, prices = self._found, answer.values.multipliers
+        value, miss = self._measured(x, sizes, prices)
+        is_sound = max(answer.error, miss) <= SOUND and math.isfinite(value.radius)
         is_quadratic = is_sound and self._own.standard.program.is_quadratic_program
         residual = RESIDUE if is_quadratic else CONE_RESIDUAL
         if is_whole and is_sound:
             # The solver's value is of cvxpy's standard form, and ours of the problem as written.
-            bounds = *found.bounds, (min(value.lower, answer.value) - answer.doubt, most)
+            bounds = *found.bounds, (min(value.lower, answer.value) - answer.doubt, value.upper)
             is_thorough = found.is_thorough or answer.error <= 16 * residual
             found = replace(found, bounds=bounds, is_thorough=is_thorough)
             if found.best is None or answer.doubt < found.best[1].doubt:
                 found = replace(found, best=(x, answer))
-        if miss <= (residual if is_sound else 2 * ROUNDING) and most < found.attained:
-            found = replace(found, witness=x, attained=most)
+        return self._with_witness(found, x, sizes, prices, residual if is_sound else 2 * ROUNDING)
+
+    def _with_witness(
+        self, found: Estimate, x: Array, sizes: Sizes, prices: Prices, allowed_miss: float
+    ) -> Estimate:
+        value, miss = self._measured(x, sizes, prices)
+        if miss <= allowed_miss and value.upper < found.attained:
+            return replace(found, witness=x, attained=float(value.upper))
+        value, miss = self._measured(x, sizes, prices, trusting_residue=True)
+        if miss <= allowed_miss and value.upper < found.by_residue:
+            return replace(found, by_residue=float(value.upper))
         return found
+
+    def _measured(
+        self, x: Array, sizes: Sizes, prices: Prices, *, trusting_residue: bool = False
+    ) -> tuple[Enclosure, float]:
+        """The objective at x, with what its missed rows may buy; and the largest miss."""
+        stack = self._stack
+        at = Evaluation(stack.form, x, None if trusting_residue else self._at)
+        value = at.of(stack.objective)[0]
+        variation = at.variation(np.maximum(np.abs(x), sizes.unknowns), self._step)
+        reach = np.maximum(stack.rows.magnitudes @ variation, sizes.rows)
+        miss, worth = infeasibility(stack, at, reach, prices)
+        return Enclosure(value.lower, value.upper + SENSITIVITY * (worth + miss * reach[0])), miss

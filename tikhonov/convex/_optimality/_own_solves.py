@@ -34,7 +34,7 @@ class OwnProblem:
         fixed: dict[int, Array] | None = None,
         box: tuple[Array, Array] | None = None,
     ) -> None:
-        self._count = stack.form.unknowns
+        self._count, self._is_boxed = stack.form.unknowns, box is not None
         self._places: list[tuple[cp.Variable, Indices]] = []  # a stand-in, and its unknowns
         replacements: dict[int, Any] = {key: cp.Constant(x) for key, x in (fixed or {}).items()}
         for variable in stack.problem.variables():
@@ -47,9 +47,9 @@ class OwnProblem:
             rewritten(p, _folded) for p in (problem.objective, *problem.constraints)
         )
         kept = [c for c in kept if c.variables() or not fixed]
-        for u, places in self._places if box else ():
-            assert box is not None
-            kept += [u >= box[0][places], u <= box[1][places]]
+        if box is not None:
+            for u, places in self._places:
+                kept += [u >= box[0][places], u <= box[1][places]]
         self.problem = cp.Problem(objective, kept)
 
     @cached_property
@@ -62,7 +62,8 @@ class OwnProblem:
         """In these units for the objective and the unknowns. A failure only ends them."""
         with suppress(SolverError, ValueError):  # wild units can overflow the problem's data
             known = None if units is None else self.in_columns(units)
-            for answer in Search(self.standard, solver, size, self._count, units=known):
+            wary = not self._is_boxed
+            for answer in Search(self.standard, solver, size, self._count, units=known, wary=wary):
                 yield self.unknowns_of(answer.values.variables), answer
 
     def in_columns(self, numbers: Array) -> Array:

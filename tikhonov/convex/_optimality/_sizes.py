@@ -20,8 +20,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
+from tikhonov.convex._atoms import kind
 from tikhonov.convex._cones import outside
-from tikhonov.convex._optimality._affine_form import Evaluation
+from tikhonov.convex._optimality._affine_form import Evaluation, is_residue
 from tikhonov.convex._optimality._requirements import Stack
 from tikhonov.convex._sparse import largest_by_row, row_of
 from tikhonov.model import RESIDUE, Array, Matrix
@@ -47,7 +48,9 @@ class RowTerms:
     def __init__(self, stack: Stack, at: Evaluation, step: float) -> None:
         self._stack, self._at, self._step = stack, at, step
         self._own = self._reach(np.abs(at.x))
-        slopes = _without_residue(self._slopes(), at.x)
+        slopes = sparse.csr_array(self._slopes(), copy=True)
+        slopes.data[is_residue(slopes, at.x)] = 0
+        slopes.eliminate_zeros()
         self._counts = np.diff(slopes.indptr)
         self._merging = self._active_rows()
         self._links = sparse.csr_array(self._merging @ slopes)
@@ -56,7 +59,12 @@ class RowTerms:
         """The objective keeps the unknowns from zero if its optimum is better than the origin."""
         is_source = self._constants > 0
         is_source[0] = objective_sets_size
-        sizes, is_assumed = _spread(self._links, np.abs(self._at.x), is_source, self._constants)
+        # The rows of a semidefinite matrix may each have units of their own.
+        is_pointing = np.ones(len(is_source), dtype=bool)
+        for each in self._stack.requirements:
+            is_pointing[each.rows] = kind(each.constraint) != "psd"
+        x = np.abs(self._at.x)
+        sizes, is_assumed = _spread(self._links, x, is_source, is_pointing, self._constants)
         reach = self._reach(sizes)
         # Each unknown could lead its row, but not all at once.
         rows = np.maximum(self._own, reach / np.maximum(self._counts, 1))
@@ -135,15 +143,18 @@ class RowTerms:
         return np.where(constants > RESIDUE * max(1, constants.max()), constants, 0)
 
 
-def _spread(links: Matrix, x: Array, is_source: Any, constants: Array) -> tuple[Array, Array]:
+def _spread(
+    links: Matrix, x: Array, is_source: Any, is_pointing: Any, constants: Array
+) -> tuple[Array, Array]:
     """The sizes, and which of them rest on the assumption of 1."""
     rows, columns, n = row_of(links), links.indices, len(x)
     terms = links.data * x[columns]
     leads = terms >= LEADING * largest_by_row(links, terms)[rows]
     # The nodes are the unknowns, the rows, and one that points to the sources.
     root, (sources,) = n + len(is_source), np.nonzero(is_source)
-    tails = np.r_[columns, n + rows[leads], np.full(len(sources), root)]
-    heads = np.r_[n + rows, columns[leads], n + sources]
+    points = is_pointing[rows]
+    tails = np.r_[columns[points], n + rows[leads], np.full(len(sources), root)]
+    heads = np.r_[n + rows[points], columns[leads], n + sources]
     graph = sparse.csr_array((np.ones(len(tails)), (tails, heads)), (root + 1,) * 2)
     _, groups = connected_components(graph, connection="strong")
     is_last = ~np.isin(groups[:n], groups[tails][groups[tails] != groups[heads]])
@@ -166,17 +177,6 @@ def _spread(links: Matrix, x: Array, is_source: Any, constants: Array) -> tuple[
         if not is_better.any():
             return np.where(np.isinf(sizes), np.maximum(x, 1), sizes), np.isinf(sizes)
         sizes[is_better] = offers[is_better]
-
-
-def _without_residue(slopes: Matrix, x: Array) -> Matrix:
-    """A coefficient links nothing if it is rounding in its row, and in its column or beside 1."""
-    slopes = sparse.csr_array(slopes, copy=True)
-    terms, in_column = slopes.data * np.maximum(np.abs(x), 1)[slopes.indices], np.ones(len(x))
-    np.maximum.at(in_column, slopes.indices, slopes.data)
-    is_residue = terms <= RESIDUE * largest_by_row(slopes, terms)[row_of(slopes)]
-    slopes.data[is_residue & (slopes.data <= RESIDUE * in_column[slopes.indices])] = 0
-    slopes.eliminate_zeros()
-    return slopes
 
 
 def _least_move(M: Matrix, changes: Array) -> Array:

@@ -10,6 +10,7 @@ from tikhonov._errors import SolverError
 from tikhonov.convex._program import ConeProgram, Point
 from tikhonov.convex._solving import _solvers as solvers
 from tikhonov.convex._solving._best import best_of
+from tikhonov.convex._solving._correction import correction
 from tikhonov.convex._solving._refinement import Zoomed
 from tikhonov.convex._solving._scaling import Scaled
 from tikhonov.convex._standard_form import StandardForm
@@ -51,6 +52,7 @@ class Answer(NamedTuple):
     error: float  # the largest KKT residual, in those units
     doubt: float  # how far that error can move the value
     curvature: float  # the least, likewise: the point may be off by error/curvature
+    onward: Values | None = None  # a point toward a gain that the error hides
 
     @property
     def is_sound(self) -> bool:
@@ -72,7 +74,8 @@ class Search:
 
     `size` is a guess at the optimum's size, which is a sum of about `terms` terms. A `brief`
     search gives up at the first setback, for a caller that has something else to try. With `units`,
-    the sizes of those unknowns that are known, they and `size` are taken as they are.
+    the sizes of those unknowns that are known, they and `size` are taken as they are. A `wary`
+    search also allows for an optimum that is far away, at the cost of a factorization an answer.
     """
 
     def __init__(
@@ -84,8 +87,9 @@ class Search:
         *,
         brief: bool = False,
         units: Array | None = None,
+        wary: bool = False,
     ) -> None:
-        self.standard, self._units = standard, units
+        self.standard, self._units, self._wary = standard, units, wary
         self._solver, self._size, self._terms, self._brief = solver, size, terms, brief
         self._status = "no answer"
         self._objection = ""  # "infeasible" or "unbounded", once the solver has said so
@@ -217,9 +221,17 @@ class Search:
         doubt += self._size * min(scaled.program.unseen(point), 1)
         if self._units is not None:  # sizes that can be trusted allow a sharper figure
             doubt = scaled.unit * scaled.program.gap(point)
-        return Answer(
+        answer = Answer(
             values, self._solver, self._status, value, self._size, error, doubt, curvature
         )
+        if self._wary and answer.is_sound:
+            gap, step = correction(scaled.program, point)
+            if scaled.unit * gap > doubt:
+                onward = scaled.map_back(Point(point.x + step, point.z))
+                return answer._replace(
+                    doubt=scaled.unit * gap, onward=self.standard.map_back(onward)[1]
+                )
+        return answer
 
 
 def best_answer(
