@@ -1,7 +1,6 @@
 """Exit codes, and what goes to which stream."""
 
 import json
-import re
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -83,10 +82,12 @@ class ProgressLines:
     def __call__(self, message: str) -> None:
         now = time.monotonic()
         if self.bar is not None and self.bar.console.is_interactive:
-            count = re.search(r"(\d+) of (\d+)", message.replace(",", ""))
             task = self.bar.tasks[0]
             task.description = plain(message)
-            task.completed, task.total = map(int, count.groups()) if count else (0, None)
+            task.completed, task.total = (
+                getattr(message, "done", 0),
+                getattr(message, "total", None),
+            )
             if not self.bar.live.is_started:
                 _bar.enter_context(self.bar)
         elif now >= self.next_line:

@@ -1,3 +1,4 @@
+from ._atoms import Node as Node
 from ._atoms import Rule as Rule
 from ._atoms import is_known as is_known
 from ._atoms import kind as kind
@@ -52,5 +53,6 @@ from ._solving._solvers import solver_name as solver_name
 from ._standard_form import StandardForm as StandardForm
 from ._values import Values as Values
 from ._values import hold as hold
+from ._values import number_of as number_of
 from ._values import values_of as values_of
 from ._values import with_variables as with_variables

@@ -7,6 +7,8 @@ import cvxpy as cp
 
 from tikhonov._errors import InputError
 
+Node = cp.Expression | cp.Constraint | cp.Minimize | cp.Maximize
+
 
 class Rule(Enum):
     LEAF = auto()
@@ -63,7 +65,7 @@ def is_known(node: Any) -> bool:
 
 def rule_of(node: Any) -> Rule:
     if not is_known(node):
-        advice = " Write its constraints as constraints." * (kind(node) == "indicator")
+        advice = " Write its constraints as constraints." if kind(node) == "indicator" else ""
         raise InputError(f"we have no rule for the atom {type(node).__name__}.{advice}")
     return _RULES[kind(node)]
 

@@ -56,7 +56,9 @@ def convex_form(
         if not parts[-1].is_dcp():
             culprit = _offender(parts[-1])
             message = f"{name} is not convex by cvxpy's rules (DCP), at `{sketch(culprit)}`."
-            raise NotConvex(message + " No wrapper is believed." * part.is_dcp(), culprit)
+            raise NotConvex(
+                message + (" No wrapper is believed." if part.is_dcp() else ""), culprit
+            )
     if not problem.variables():
         raise InputError("the problem has no variables.")
     return cp.Problem(parts[0], parts[1:])
@@ -172,7 +174,7 @@ def _quadratic_form(node: Any) -> Any:
     found = "both signs"
     if P.shape[0] <= MAX_ORDER_SHOWN:
         found = "from {:.3g} to {:.3g}".format(*np.linalg.eigvalsh(dense(matrix))[[0, -1]])
-    wrapped = ", whatever psd_wrap says" * (kind(node.args[1]) == "psd_wrap")
+    wrapped = ", whatever psd_wrap says" if kind(node.args[1]) == "psd_wrap" else ""
     raise Indefinite(f"the matrix of a quadratic form has eigenvalues {found}{wrapped}.", node)
 
 

@@ -130,7 +130,7 @@ def rewritten(node: Any, rule: Callable[[Any], Any]) -> Any:
     args = [rewritten(arg, rule) for arg in node.args]
     if all(new is old for new, old in zip(args, node.args, strict=True)):
         return node
-    copy = node.copy(args)
+    copy = node.copy(args)  # type: ignore[no-untyped-call]
     if isinstance(node, Atom) and copy.shape != node.shape:  # up to 1.7, a norm forgets keepdims
         return cp.reshape(copy, node.shape, order="F")
     return copy
@@ -157,7 +157,7 @@ def own_domain(node: Any) -> list[Any]:
     if node.attributes["bounds"] is None or not any(map(node.attributes.get, signs)):
         return list(node.domain)
     # Up to 1.6, `domain` has only the first of these.
-    unsigned = node.attributes | dict.fromkeys(signs, False)
+    unsigned: dict[str, Any] = node.attributes | dict.fromkeys(signs, False)
     twin = cp.Variable(node.shape, **unsigned)
     sign = node >= 0 if node.is_nonneg() else node <= 0
     return [sign, *(substituted(bound, [(twin, node)]) for bound in twin.domain)]
@@ -178,7 +178,7 @@ def epigraph_form(problem: Any) -> Any:
     """The same optimum from affine atoms, squares and cones, with no constant folded."""
     reductions = EvalParams(), Dcp2Cone(quad_obj=True), CvxAttr2Constr(reduce_bounds=True)
     for reduction in reductions:
-        problem, _ = reduction.apply(problem)
+        problem, _ = reduction.apply(problem)  # type: ignore[no-untyped-call]
     return problem
 
 

@@ -65,3 +65,7 @@ def with_variables(problem: cp.Problem, replacements: dict[int, Any]) -> cp.Prob
 
 def _array(value: Any) -> Array:
     return np.array(dense(value), dtype=float)
+
+
+def number_of(scalar: cp.Expression | cp.Minimize | cp.Maximize) -> float:
+    return float(np.asarray(scalar.value).item())

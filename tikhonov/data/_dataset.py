@@ -63,7 +63,9 @@ def filled(data: Dataset, fill: Array | None) -> Dataset:
         fill = np.nansum(data.X / counts, axis=0)
     firsts = np.cumsum([0, *(len(values) or 1 for values in data.categories[:-1])])
     count = (gaps[:, firsts] if data.categories else gaps).sum()
-    notes = [f"missing values filled with their column's mean in {whose}: {count:,}."] * bool(count)
+    notes = (
+        [f"missing values filled with their column's mean in {whose}: {count:,}."] if count else []
+    )
     return replace(data, X=np.where(gaps, fill, data.X), fill=fill, notes=(*data.notes, *notes))
 
 

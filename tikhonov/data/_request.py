@@ -83,8 +83,8 @@ class Request:
 
 def quoted(text: str) -> str:
     """A file's text, cut to a length that fits in a message."""
-    return f'"{text[:QUOTED_CHARACTERS]}{"…" * (len(text) > QUOTED_CHARACTERS)}"'
+    return f'"{text[:QUOTED_CHARACTERS]}…"' if len(text) > QUOTED_CHARACTERS else f'"{text}"'
 
 
 def listed(texts: Sequence[str], most: int = 8) -> str:
-    return ", ".join(map(quoted, texts[:most])) + ", …" * (len(texts) > most)
+    return ", ".join(map(quoted, texts[:most])) + (", …" if len(texts) > most else "")

@@ -88,7 +88,7 @@ def wrong_intercept(claim: Claim, subject: str, gap: float = 0.0) -> Cause:
     # Beside the miss, a narrow interval is a number, and what rounding leaves of 0 is 0.
     shown = [least, most] if most - least > SHARE_OF_THE_MISS * miss else [(least + most) / 2]
     right = " and ".join(f"{0 if abs(b) < EXACT * miss else b:.7g}" for b in shown)
-    right = "between " * (len(shown) > 1) + right
+    right = ("between " if len(shown) > 1 else "") + right
     text = f"{subject} is optimal{_to_a_gap(gap)}; b should be {right}, not {given:.7g}."
     if max(least + given, -given - most) <= SHARE_OF_THE_MISS * miss:
         text += " Its sign is wrong: LIBSVM's rho, and the threshold in SMO, are −b."
@@ -116,7 +116,7 @@ def _causes(claim: Claim, b: Any, subject: str) -> list[Cause]:
         is_a_bound = one.key in ("C", "weights")  # under a hard margin, any that is large will do
         is_said = (one.is_fitted and has_named) or (is_a_bound and "hard margin" in causes)
         if not is_said:
-            closely = f" That holds{_to_a_gap(gap)}." * (gap > EXACT)
+            closely = f" That holds{_to_a_gap(gap)}." if gap > EXACT else ""
             causes.setdefault(one.key, Cause(one.key, one.text + closely))
     return list(causes.values())
 
@@ -206,15 +206,14 @@ def _other_problems(claim: Claim, subject: str) -> Iterator[Candidate]:
         # Every α is on a bound, as it is for any kernel that is small enough.
         named = [near for near in named if near.key not in ("kernel", "ridge", "loss")]
     first, last = _fitted_neighbours(claim)
-    for near in first + named * (instance.n <= NEIGHBOUR_ROWS) + last:
+    for near in [*first, *(named if instance.n <= NEIGHBOUR_ROWS else []), *last]:
         key, text, change, _ = near
         try:
             other = change(instance)
         except InputError:
             continue
-        text += f" That is C = {other.C:.6g}." * (
-            key == "C" and near not in last and "C = 1," not in text
-        )
+        if key == "C" and near not in last and other.C != 1:
+            text += f" That is C = {other.C:.6g}."
         if claim.alpha is not None:
             read = Claim(other, other.coefficients(claim.f.c))
         elif claim.w is None or other.kernel == instance.kernel:
@@ -287,4 +286,4 @@ def _witnesses(values: Array) -> int:
 
 
 def _to_a_gap(gap: float) -> str:
-    return f" to a relative gap of {gap:.1g}" * (gap > EXACT)
+    return f" to a relative gap of {gap:.1g}" if gap > EXACT else ""

@@ -42,7 +42,7 @@ def multiplier_diagnosis(
         for c in appraisal.stack.problem.constraints
         if c.id in given and not np.allclose(_flat(ours[c.id]), _flat(given[c.id]), 1e-4, 0)
     ]
-    more = ", and so on" * (len(shown) > SHOWN_CONSTRAINTS)
+    more = ", and so on" if len(shown) > SHOWN_CONSTRAINTS else ""
     return " ".join([*sentences, f"Right ones are {', '.join(shown[:SHOWN_CONSTRAINTS])}{more}."])
 
 
@@ -97,13 +97,13 @@ def _described(appraisal: Appraisal, factors: dict[int, float]) -> str:
         )
         clauses.append(f"{subject} {how}")
     text = "; ".join(clauses)
-    return f"{text[0].upper()}{text[1:]}." + f" {CONVENTION}" * (min(by_factor) < 0)
+    return f"{text[0].upper()}{text[1:]}." + (f" {CONVENTION}" if min(by_factor) < 0 else "")
 
 
 def _numbers(parts: list[Array]) -> str:
     numbers = _flat(parts)
     numbers = np.where(np.abs(numbers) > 1e-9 * np.abs(numbers).max(), numbers, 0)
-    text = ", ".join(f"{x:.6g}" for x in numbers[:6]) + ", …" * (len(numbers) > 6)
+    text = ", ".join(f"{x:.6g}" for x in numbers[:6]) + (", …" if len(numbers) > 6 else "")
     return text if len(numbers) == 1 else f"({text})"
 
 

@@ -86,7 +86,8 @@ def _norm(node: Any, mu: Any, symbols: Symbols) -> Conjugate | None:
     if kind(node) == "abs":
         return Conjugate([(u, s)], domain=(*domain, cp.abs(s) <= mu))
     how = {"axis": node.axis, "keepdims": node.keepdims}
-    size = cp.pnorm(s, 1 if p == np.inf else np.inf if p == 1 else p / (p - 1), **how)
+    q: Any = 1 if p == np.inf else np.inf if p == 1 else p / (p - 1)
+    size = cp.pnorm(s, q, **how)
     return Conjugate([(u, s)], domain=(*domain, size <= cp.reshape(mu, size.shape, order="F")))
 
 

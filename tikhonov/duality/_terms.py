@@ -14,7 +14,7 @@ from tikhonov.convex import kind
 EVEN = ("abs", "norm1", "norm_inf", "pnorm")
 
 
-class Named(cp.Constant):  # type: ignore[misc]
+class Named(cp.Constant):
     """A number that has a name, and so is not multiplied into others."""
 
 

@@ -143,7 +143,7 @@ def _own_settings(troubled: list[Judged], rtol: float | None, progress: Progress
     # If fitting again gives another model, the user's next fit may too: that needs a step to spare.
     setting = _lower_tolerance(troubled, rtol, progress, spare=0 if same else 1)
     if outcome == Status.INCONCLUSIVE and not setting:
-        kept = " of the kernel values to float32" * (claim.fit.solver == "LIBSVM")
+        kept = " of the kernel values to float32" if claim.fit.solver == "LIBSVM" else ""
         diagnosis = f"The solver reports convergence, but its rounding{kept} hides violations"
         return Finding("rounding", f"{diagnosis} this large from it.", advice)
     helps = f": fitted again with {setting}, the model is near enough." if setting else "."

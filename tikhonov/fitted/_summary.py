@@ -142,7 +142,7 @@ def _figure(judged: Judged) -> str:
     if not math.isfinite(most):
         return "the model's objective has no relative distance from the optimum"
     share = f"{most:,.1%}" if NEAR <= most < 1e6 else f"{100 * most:.2g}%"
-    figure = f"the model is {'at most ' * (least < 0.95 * most)}{share} above the optimum"
+    figure = f"the model is {'at most ' if least < 0.95 * most else ''}{share} above the optimum"
     lost = [c.value for c in judged.checks if c.formula == OF_THE_GAIN and c.status == Status.FAIL]
     return figure + (f", which is {lost[0]:,.1%} of what that gains over f = 0" if lost else "")
 

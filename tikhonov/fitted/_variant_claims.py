@@ -1,8 +1,4 @@
-"""Claims on the variants. A variant's solver only finds a point; the bounds are worked out here.
-
-Any f gives an upper bound, and any feasible multipliers give a lower one. A solver's are feasible
-only nearly, so each lower bound allows for the way to feasible ones.
-"""
+"""Claims on the variants. The builder finds a point, and `proof` bounds the optimum from it."""
 
 import math
 import warnings
@@ -14,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tikhonov import variants
+from tikhonov import proof, variants
 from tikhonov._errors import InputError, SolverError
 from tikhonov._limits import MAX_CVXPY_ROWS
 from tikhonov.convex import NoOptimum
@@ -30,7 +26,6 @@ from tikhonov.model import (
     Progress,
     Solution,
     Terms,
-    enclosed_product,
     vary,
 )
 from tikhonov.report import Check
@@ -143,26 +138,11 @@ class L1Claim(VariantClaim):
 
     @cached_property
     def objective(self) -> Enclosure:
-        terms = Terms.of(self.instance)
-        losses: Enclosure = (terms.losses(terms.argument(self.values)) * terms.costs).sum()
-        return losses + Enclosure.of(np.abs(self.w)).sum()
+        return proof.l1_objective(self.instance, self.values, self.w)
 
     def bounds(self, form: Any, found: Solution) -> tuple[float, VariantClaim]:
-        """D is concave and D(0) = 0, so α may shrink until ‖Xᵀc‖∞ ≤ 1, and D shrinks no faster."""
-        instance, terms = self.instance, Terms.of(self.instance)
-        alpha = terms.scaled_slopes(terms.costs * terms.slopes(np.asarray(found.alpha)))
-        c = instance.coefficients(alpha)
-        imbalance = _imbalance(c, 0.0) if instance.intercept else 0.0
-        lower = terms.dual(alpha, Enclosure.of(0.0))
-        if imbalance:  # the larger class shrinks first, and the other's part of D stays
-            share = 1 - imbalance / (np.abs(c).sum() / 2)
-            parts = (terms.dual(alpha * side, Enclosure.of(0.0)).lower for side in (c > 0, c < 0))
-            lower = lower * share + min(0.0, *parts) * (1 - share)
-        pull = abs(enclosed_product(instance.X.T, c)).upper
-        pull = pull + 4 * UNIT_ROUNDOFF * (abs(instance.X.T) @ np.abs(c))
-        pull = pull.max() + imbalance * abs(instance.X).max()
-        lower = lower / max(pull, 1.0)
-        return max(lower.lower, 0.0), replace(self, c=c, w=found.w, b=found.b)
+        lower = proof.l1_lower_bound(self.instance, np.asarray(found.alpha))
+        return lower, replace(self, c=self.instance.coefficients(found.alpha), w=found.w, b=found.b)
 
 
 class CrammerSingerClaim(VariantClaim):
@@ -174,64 +154,32 @@ class CrammerSingerClaim(VariantClaim):
 
     @cached_property
     def objective(self) -> Enclosure:
-        own = self.values[np.arange(self.instance.n), self.instance.y]
-        misses = (self.values - own[:, None] + 1) * self._rivals
-        losses = Enclosure(misses.lower.max(axis=1), misses.upper.max(axis=1))
-        total: Enclosure = (losses * self.instance.costs).sum()
-        return total + self.function.squared_norm() / 2
+        norm = self.function.squared_norm()
+        return proof.crammer_singer_objective(self.instance, self.values, norm)
 
     def bounds(self, form: Any, found: Solution) -> tuple[float, VariantClaim]:
-        instance, doubt = self.instance, 2 * self.instance.k * UNIT_ROUNDOFF
-        is_primal = form is self.variant.primal
-        alpha = np.maximum(form.constraints["alpha"].dual_value if is_primal else -found.c, 0)
-        alpha = alpha * self._rivals
-        alpha *= np.fmin(1, (1 - doubt) * instance.costs / alpha.sum(axis=1))[:, None]
-        c = (1 - self._rivals) * alpha.sum(axis=1, keepdims=True) - alpha
-        lower = Enclosure.of(alpha).sum() - Function(instance, c).squared_norm(doubt) / 2
-        w = instance.X.T @ c if found.w is None else found.w
-        return max(lower.lower, 0.0), replace(self, c=c, w=w)
+        alpha = form.constraints["alpha"].dual_value if form is self.variant.primal else -found.c
+        lower, c = proof.crammer_singer_lower_bound(self.instance, alpha)
+        return lower, replace(self, c=c, w=self.instance.X.T @ c if found.w is None else found.w)
 
     def displacement(self, optimum: Optimum) -> Enclosure:
         return abs(self.values - self._optimal_values(optimum))[self.instance.weights > 0]
 
-    @cached_property
-    def _rivals(self) -> Array:
-        return np.asarray(1 - np.eye(self.instance.k)[self.instance.y])
-
 
 @dataclass(frozen=True)
 class NuClaim(VariantClaim):
-    """In LIBSVM's units, each of the three ν problems is
-
-        min ½‖f‖² + Σ over its sides of (Σ Cᵢ (level − zᵢ)₊ − total × level).
-
-    A side of ν-SVC is a class, with z = y f. Those of ν-SVR have z = ±(f − y), and the one side of
-    the one-class SVM has z = f. The multipliers of a side add up to the total.
-    """
+    """On one of the three problems of `proof.NuProblem`."""
 
     nu: float = 0.5
     levels: list[float] | None = None  # of a solver's point, which is in LIBSVM's units
 
-    @property
-    def sides(self) -> list[tuple[int, Array]]:
-        """Each one's sign, and its Cᵢ."""
-        return [(1, self.instance.costs), (-1, self.instance.costs)]
-
-    @property
-    def total(self) -> float:
-        return float(self.nu * self.instance.costs.sum() / len(self.sides))
-
-    @property
-    def targets(self) -> Any:
-        return self.instance.y if self.instance.loss.regression else 0.0
+    @cached_property
+    def nu_problem(self) -> proof.NuProblem:
+        return proof.NuProblem(self.fit.variant, self.instance, self.nu)
 
     @property
     def shrinkage(self) -> float:
         """From the model's c to LIBSVM's multipliers."""
-        return 1.0
-
-    @property
-    def in_variants_units(self) -> float:
         return 1.0
 
     def own_levels(self) -> list[float]:
@@ -239,30 +187,23 @@ class NuClaim(VariantClaim):
 
     @cached_property
     def objective_at_zero(self) -> Enclosure:
-        levels = [level.middle for level in self._levels(np.zeros(self.instance.n))]
+        levels = [level.middle for level in self.nu_problem.best_levels(np.zeros(self.instance.n))]
         return replace(self, c=0 * self.c, w=None, levels=levels).objective
 
     def decision(self, f: Any, levels: list[Any]) -> tuple[Any, Any]:
         """f + b for these levels, and the margin that it is measured in."""
         return f + (levels[1] - levels[0]) / 2, self.unit
 
-    def infeasibility(self, c: Array) -> float:
-        """There are feasible multipliers within this 1-norm of c, if c is in the box."""
-        return sum(_imbalance(sign * c[costs > 0], self.total) for sign, costs in self.sides)
-
     @cached_property
     def objective(self) -> Enclosure:
-        f, value = self.function.values() * self.shrinkage, self.function.squared_norm() / 2
-        value = value * self.shrinkage * self.shrinkage
-        for (sign, costs), level in zip(self.sides, self.levels or self.own_levels(), strict=True):
-            value += ((level - (f - self.targets) * sign).pos() * costs).sum()
-            value -= Enclosure.of(self.total).rounded(self.instance.n) * level
-        return value * self.in_variants_units
+        f = self.function.values() * self.shrinkage
+        norm = self.function.squared_norm() * self.shrinkage * self.shrinkage
+        return self.nu_problem.objective(f, norm, self.levels or self.own_levels())
 
     def bounds(self, form: Any, found: Solution) -> tuple[float, VariantClaim]:
-        root = math.sqrt(self.in_variants_units)
-        c = self.variant.instance.coefficients(found.alpha) / root
-        return self._bounds_from(c, None if found.w is None else found.w / root)
+        scale = self.nu_problem.scale
+        c = self.variant.instance.coefficients(found.alpha) * scale
+        return self._bounds_from(c, None if found.w is None else found.w * scale)
 
     def optimum(self, digits: int, progress: Progress) -> Optimum:
         """On many rows, a model's own multipliers spare the solver if they bound it well."""
@@ -274,19 +215,13 @@ class NuClaim(VariantClaim):
         return super().optimum(digits, progress)
 
     def _bounds_from(self, c: Array, w: Any) -> tuple[float, VariantClaim]:
-        instance, c = self.instance, np.clip(c, *self._box)
-        away = self.infeasibility(c)
-        length = (
-            Function(instance, c).squared_norm().sqrt()
-            + away * np.abs(instance.diagonal).max() ** 0.5
-        )
-        lower = (Enclosure.of(c) * self.targets).sum() - away * np.abs(self.targets).max()
-        lower = (lower - length * length / 2) * self.in_variants_units
-        levels = [level.middle for level in self._levels(Function(instance, c, w).values().middle)]
-        return lower.lower, replace(self, c=c, w=w, levels=levels)
+        c = np.clip(c, *self.nu_problem.box)
+        best = self.nu_problem.best_levels(Function(self.instance, c, w).values().middle)
+        point = replace(self, c=c, w=w, levels=[level.middle for level in best])
+        return self.nu_problem.lower_bound(c), point
 
     def constraints(self) -> list[Check]:
-        c, (least, most) = self.c * self.shrinkage, self._box
+        c, (least, most) = self.c * self.shrinkage, self.nu_problem.box
         beyond, room = np.maximum(least - c, c - most), AT_BOUND + BALANCE_DRIFT
         return [
             judge(
@@ -295,18 +230,20 @@ class NuClaim(VariantClaim):
             judge(
                 "balance",
                 "the multipliers add up as ν asks",
-                self.infeasibility(c),
-                2 * BALANCE_DRIFT * self.total,
+                self.nu_problem.infeasibility(c),
+                2 * BALANCE_DRIFT * self.nu_problem.total,
             ),
         ]
 
     def displacement(self, optimum: Optimum) -> Enclosure:
         """For the optimal levels nearest to the model's. They move no further than f does."""
-        counts, root = self.instance.weights > 0, math.sqrt(self.in_variants_units)
-        f = self._optimal_values(optimum, 1 / root)
+        counts = self.instance.weights > 0
+        f = self._optimal_values(optimum, self.nu_problem.scale)
         levels = [
             Enclosure.around(np.clip(own, best.lower, best.upper), f.radius[counts].max())
-            for own, best in zip(self.own_levels(), self._levels(f.middle), strict=True)
+            for own, best in zip(
+                self.own_levels(), self.nu_problem.best_levels(f.middle), strict=True
+            )
         ]
         values, margin = self.decision(f, levels)
         if (margin := Enclosure.of(margin)).lower <= 0:
@@ -317,17 +254,6 @@ class NuClaim(VariantClaim):
     def _stored_over(self, margin: Enclosure) -> Any:
         """What LIBSVM divides f + b by before it stores them."""
         return 1.0
-
-    @property
-    def _box(self) -> tuple[Array, Array]:
-        ends = {sign: sign * costs for sign, costs in self.sides}
-        return ends.get(-1, 0 * ends[1]), ends[1]
-
-    def _levels(self, f: Array) -> list[Enclosure]:
-        """The best for this f: those with the total weight below them."""
-        return [
-            _quantiles(sign * (f - self.targets), costs, self.total) for sign, costs in self.sides
-        ]
 
     @property
     def _mean_weight_one(self) -> Instance:
@@ -344,13 +270,8 @@ class NuSVRClaim(NuClaim):
     def own_levels(self) -> list[float]:
         """The model does not keep ε, so it gets the best."""
         misses = np.abs(self.instance.y - self.values.middle)
-        epsilon = -_quantiles(-misses, self.instance.costs, 2 * self.total).middle
+        epsilon = -proof.quantiles(-misses, self.instance.costs, 2 * self.nu_problem.total).middle
         return [-self.b - epsilon, self.b - epsilon]
-
-    def infeasibility(self, c: Array) -> float:
-        return _imbalance(c, 0.0) + max(
-            math.fsum(np.abs(c)) * (1 + 4 * UNIT_ROUNDOFF) - 2 * self.total, 0
-        )
 
 
 class OneClassClaim(NuClaim):
@@ -359,14 +280,6 @@ class OneClassClaim(NuClaim):
     @cached_property
     def variant(self) -> variants.Variant:
         return variants.one_class(self._mean_weight_one, self.nu)
-
-    @property
-    def sides(self) -> list[tuple[int, Array]]:
-        return [(1, self.instance.costs)]
-
-    @property
-    def in_variants_units(self) -> float:
-        return self.total**-2
 
     def own_levels(self) -> list[float]:
         return [-self.b]
@@ -389,16 +302,8 @@ class NuSVCClaim(NuClaim):
         )
 
     @property
-    def sides(self) -> list[tuple[int, Array]]:
-        return [(sign, self.instance.costs * (self.instance.y == sign)) for sign in (1, -1)]
-
-    @property
     def shrinkage(self) -> float:
-        return 1.0 if self.levels else 2 * self.total / float(np.abs(self.c).sum() or 1)
-
-    @property
-    def in_variants_units(self) -> float:
-        return float(self.instance.costs.sum() ** -2)
+        return 1.0 if self.levels else 2 * self.nu_problem.total / float(np.abs(self.c).sum() or 1)
 
     def own_levels(self) -> list[float]:
         return [self.shrinkage * (1 - self.b), self.shrinkage * (1 + self.b)]
@@ -415,22 +320,6 @@ class NuSVCClaim(NuClaim):
 
     def _stored_over(self, margin: Enclosure) -> Any:
         return margin
-
-
-def _quantiles(z: Array, costs: Array, total: float) -> Enclosure:
-    """The levels that minimise Σ Cᵢ (level − zᵢ)₊ − total × level."""
-    z, costs = z[costs > 0], costs[costs > 0]
-    order = np.argsort(z)
-    rounding = 4 * len(z) * UNIT_ROUNDOFF
-    places = np.searchsorted(
-        np.cumsum(costs[order]), [total * (1 - rounding), total * (1 + rounding)]
-    )
-    return Enclosure(*z[order][np.minimum(places, len(z) - 1)])
-
-
-def _imbalance(c: Array, total: float) -> float:
-    """At least |Σ cᵢ − total|, though the total was rounded."""
-    return abs(math.fsum(c) - total) + 4 * len(c) * UNIT_ROUNDOFF * total
 
 
 def _check_size(instance: Any, what: str) -> None:

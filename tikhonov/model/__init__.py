@@ -35,6 +35,7 @@ from tikhonov.model._terms import relative_gap as relative_gap
 from tikhonov.model._types import RESIDUE as RESIDUE
 from tikhonov.model._types import UNIT_ROUNDOFF as UNIT_ROUNDOFF
 from tikhonov.model._types import Array as Array
+from tikhonov.model._types import Counted as Counted
 from tikhonov.model._types import Indices as Indices
 from tikhonov.model._types import Matrix as Matrix
 from tikhonov.model._types import Progress as Progress

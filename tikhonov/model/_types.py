@@ -17,3 +17,15 @@ RESIDUE = 512 * UNIT_ROUNDOFF
 
 def silent(message: str) -> None:
     """The Progress that shows nothing."""
+
+
+class Counted(str):
+    """A message for a Progress, with the count that it states. A bar can show that."""
+
+    done: int
+    total: int
+
+    def __new__(cls, done: int, total: int, before: str = "", after: str = "") -> "Counted":
+        message = super().__new__(cls, f"{before}{done:,} of {total:,}{after}")
+        message.done, message.total = done, total
+        return message

@@ -10,3 +10,9 @@ from ._exact._optimum import QUICKLY_EXACT as QUICKLY_EXACT
 from ._exact._optimum import exact_optimum as exact_optimum
 from ._exact._rational_program import NotQuadratic as NotQuadratic
 from ._reference import reference as reference
+from ._variants._crammer_singer import crammer_singer_lower_bound as crammer_singer_lower_bound
+from ._variants._crammer_singer import crammer_singer_objective as crammer_singer_objective
+from ._variants._l1 import l1_lower_bound as l1_lower_bound
+from ._variants._l1 import l1_objective as l1_objective
+from ._variants._nu import NuProblem as NuProblem
+from ._variants._nu import quantiles as quantiles

@@ -181,5 +181,6 @@ def _intercept(terms: ExactTerms, b: Any) -> Numbers:
             raise InputError("b is not zero, but the instance has no intercept (intercept=True).")
         return zeros(terms.k)
     if len(array) != terms.k:
-        raise InputError(f"b must be {terms.k} number{'s' * (terms.k > 1)}, not {len(array)}.")
+        numbers = "numbers" if terms.k > 1 else "number"
+        raise InputError(f"b must be {terms.k} {numbers}, not {len(array)}.")
     return terms.centred(rationals(array))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
-from tikhonov.model import BaseInstance, MulticlassInstance, Progress
+from tikhonov.model import BaseInstance, Counted, MulticlassInstance, Progress
 from tikhonov.proof._arithmetic._atoms import evaluate
 from tikhonov.proof._arithmetic._numbers import (
     BALLS,
@@ -99,7 +99,7 @@ def _kernel_product(
     """K′c, for every K′ between K − ε diag(K) and K + ε diag(K)."""
     column, total = _kernel_columns(instance), arb_mat(*c.shape)
     for j in np.flatnonzero(~(c == 0).all(axis=1)):
-        progress(f"rechecking: point {j + 1:,} of {instance.n:,}")
+        progress(Counted(int(j) + 1, instance.n, "rechecking: point "))
         total += BALLS.pack(column(j)) * BALLS.pack(c[[j]])
     diagonal = balls(np.abs(instance.diagonal))[:, None]
     squares = diagonal * (diagonal * c * c).sum(axis=0)

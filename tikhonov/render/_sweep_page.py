@@ -70,7 +70,7 @@ def _moves(old: Cell, new: Cell) -> Iterator[str]:
             and b
             and (a.outcome != b.outcome or abs((a.digits or 0) - (b.digits or 0)) > NOISE_DIGITS)
         ):
-            yield f"{what}: {shown(a)}{' digits' * (a.digits is not None)}, now {shown(b)}"
+            yield f"{what}: {shown(a)}{'' if a.digits is None else ' digits'}, now {shown(b)}"
 
 
 def _summary(cells: Sequence[Cell]) -> TextTable:
@@ -114,7 +114,7 @@ def _listed(cells: Sequence[Cell]) -> TextTable:
     rows = []
     for cell in cells:
         once = cell.plain or Solve(outcome="–", seconds=0.0)
-        word = once.status.replace("_", " ") + " (false)" * bool(cell.false_status(once))
+        word = once.status.replace("_", " ") + (" (false)" if cell.false_status(once) else "")
         status = Entry(word, Status.FAIL if cell.is_failing else "")
         kkt = "–" if once.kkt_digits is None else f"{once.kkt_digits:.1f}"
         rows.append([Entry(cell.name), status, *map(Entry, [kkt, *numbers(once), *numbers(cell)])])

@@ -86,7 +86,7 @@ def solution_summary(report: Report) -> TextTable:
     first, more = names[:SUMMARY_SOLUTIONS], len(names) - SUMMARY_SOLUTIONS
     shown = replace(report, results=tuple(r for r in report.results if r.formulation in first))
     table = solver_table(shown, brief=True)
-    return table._replace(legend=f"and {more:,} more, which --details shows" * (more > 0))
+    return table._replace(legend=(f"and {more:,} more, which --details shows" if more > 0 else ""))
 
 
 def check_summary(report: Report) -> list[TextTable]:
@@ -103,7 +103,7 @@ def check_summary(report: Report) -> list[TextTable]:
         status = max(others, key=_severity).status
         name = f"{len(others):,} more (see --details)"
         table.rows.append([Entry(name), Entry(""), Entry(""), Entry(status, status)])
-    return [table] * bool(worst)
+    return [table] if worst else []
 
 
 def worst_of_each_name(checks: Sequence[Check]) -> list[Check]:
@@ -119,7 +119,8 @@ def check_tables(report: Report) -> list[TextTable]:
         formulations = []
     each = [check for check in report.checks if check.formulation in formulations]
     others = [check for check in report.checks if check.formulation not in formulations]
-    return [_check_grid(each, formulations)] * bool(each) + [check_list(others)] * bool(others)
+    tables = [_check_grid(each, formulations)] if each else []
+    return [*tables, check_list(others)] if others else tables
 
 
 def check_list(checks: Sequence[Check]) -> TextTable:
@@ -172,12 +173,15 @@ def _check_grid(checks: list[Check], formulations: list[str]) -> TextTable:
         corner, down, across, grid = "", across, down, [list(c) for c in zip(*grid, strict=True)]
     rows = [[Entry(name), *cells] for name, cells in zip(down, grid, strict=True)]
 
-    several = len(checks) > len(worst)
-    legend = f"A cell is the worst residual{' of any solver' * several} / its tolerance."
+    whose = " of any solver" if len(checks) > len(worst) else ""
+    legend = f"A cell is the worst residual{whose} / its tolerance."
     for status, meaning in ((Status.FAIL, "failed"), (Status.INCONCLUSIVE, "undecided")):
-        legend += f' "{MARKS[status]}": {meaning}.' * any(c.status == status for c in checks)
-    legend += ' "defined": true by definition, so no evidence.' * any(map(_is_defined, checks))
-    legend += " m is the margin." * any("m" in check.name.split() for check in checks)
+        if any(check.status == status for check in checks):
+            legend += f' "{MARKS[status]}": {meaning}.'
+    if any(map(_is_defined, checks)):
+        legend += ' "defined": true by definition, so no evidence.'
+    if any("m" in check.name.split() for check in checks):
+        legend += " m is the margin."
     header = [corner, *(name.replace(" ", "\n", 1) for name in across)]
     return TextTable(header, rows, frozenset(range(1, len(header))), legend)
 

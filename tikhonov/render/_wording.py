@@ -32,7 +32,7 @@ def headline(report: Report) -> str:
     ending = f"; {figure}" if figure else ""
     if not report.troubled:
         caveat, passed = report.details.get("caveat"), f"{_count(total, 'check')} passed"
-        return "all " * (total > 1) + passed + (f", but {caveat}" if caveat else ending)
+        return ("all " if total > 1 else "") + passed + (f", but {caveat}" if caveat else ending)
     counts = {word: len(report.checks_with(status)) for status, word in OUTCOMES.items()}
     parts = [f"{count} {word}" for word, count in counts.items() if count]
     return f"of {_count(total, 'check')}, {', '.join(parts)}{ending}"
@@ -60,9 +60,9 @@ def facts(instance: dict[str, Any], data: dict[str, Any], style: str = ".6g") ->
     if "n" in instance:
         size = [_count(instance["n"], "row")]
         size += [_count(instance["columns"], "column")] if "columns" in instance else []
-        size += ["a sample"] * bool(data.get("sampled"))
-        size += ["standardized"] * bool(data.get("standardized"))
-        found["data"] = ", ".join(size + ["weighted"] * bool(instance.get("weighted")))
+        size += ["a sample"] if data.get("sampled") else []
+        size += ["standardized"] if data.get("standardized") else []
+        found["data"] = ", ".join(size + (["weighted"] if instance.get("weighted") else []))
     if instance.get("classes"):
         column = f' (column "{data["label_name"]}")' if data.get("label_name") else ""
         found["classes"] = _classes(instance["classes"]) + column
@@ -86,13 +86,13 @@ def _objective_formula(report: Report) -> str:
     instance = report.instance
     if report.kind not in _STATED_BY_INSTANCE or "loss" not in instance:
         return ""
-    w, intercept = "wᵢ " * bool(instance.get("weighted")), bool(instance.get("intercept"))
+    w, intercept = ("wᵢ " if instance.get("weighted") else ""), bool(instance.get("intercept"))
     if len(instance.get("classes") or ()) > 2 or any(
         "multiclass" in r.formulation for r in report.results
     ):
-        f, total = f"fⱼ(xᵢ){' + bⱼ' * intercept}", "(fⱼ + bⱼ)" if intercept else "fⱼ"
+        f, total = ("fⱼ(xᵢ) + bⱼ", "(fⱼ + bⱼ)") if intercept else ("fⱼ(xᵢ)", "fⱼ")
         return f"min C Σᵢ {w}Σ_{{j ≠ yᵢ}} ({f} + 1/(k − 1))₊ + ¼ Σⱼ ‖fⱼ‖², Σⱼ {total} = 0"
-    f = f"f(xᵢ){' + b' * intercept}"
+    f = "f(xᵢ) + b" if intercept else "f(xᵢ)"
     if instance["loss"] != "hinge":
         return f"min C Σ {w}V(yᵢ, {f}) + ½‖f‖²"
     return f"min C Σ {w}(1 − yᵢ {f'({f})' if intercept else f})₊ + ½‖f‖²"
@@ -108,7 +108,7 @@ def troubles(checks: Sequence[Check]) -> list[tuple[Check, list[str]]]:
             sentences.append(f"residual {value}, tolerance {tolerance}")
         if check.rows:
             rows = _first(check.rows, SHOWN_ROWS)
-            sentences.append(f"row{'s' * (len(check.rows) > 1)} {rows} (from 0)")
+            sentences.append(f"{'rows' if len(check.rows) > 1 else 'row'} {rows} (from 0)")
         detail = check.detail if check.detail not in said else "The cause is as above."
         said = {check.detail} - {""}
         found.append((check, list(filter(None, ["; ".join(sentences), detail]))))
@@ -180,8 +180,8 @@ def _classes(classes: list[str]) -> str:
 
 def _first(items: Sequence[Any], shown: int) -> str:
     more = len(items) - shown
-    return ", ".join(map(str, items[:shown])) + f" and {more:,} more" * (more > 0)
+    return ", ".join(map(str, items[:shown])) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

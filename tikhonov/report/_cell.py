@@ -51,7 +51,7 @@ class Cell(Solve):
 
     @property
     def name(self) -> str:
-        problem = f"{self.kernel}, C={repr(self.C).removesuffix('.0')}, " * bool(self.kernel)
+        problem = f"{self.kernel}, C={repr(self.C).removesuffix('.0')}, " if self.kernel else ""
         return f"{self.data}, {problem}{self.formulation}, {self.label}"
 
     def false_status(self, solve: Solve) -> str:

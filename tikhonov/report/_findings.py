@@ -40,7 +40,8 @@ class Check:
         if self.value is not None and self.tolerance is not None:
             text += f", {self.value:.2g} against a tolerance of {self.tolerance:.2g}"
         if self.rows:
-            text += f", rows {', '.join(map(str, self.rows[:5]))}{', …' * (len(self.rows) > 5)}"
+            shown = [*self.rows[:5], "…"] if len(self.rows) > 5 else self.rows
+            text += f", rows {', '.join(map(str, shown))}"
         return f"{text}. {self.detail}".rstrip()
 
 

@@ -35,7 +35,8 @@ def compare(old: Cell, new: Cell, rtol: float) -> Check:
     if old.plain and new.plain:
         plain = list(_changes(old, old.plain, new, new.plain, needed))
         # Where there never was a proof, the plain solve's KKT conditions are all that counts.
-        told = [*plain, *[NO_PROOF] * (old.optimum is None and old.plain.kkt_digits is not None)]
+        is_unproven = old.optimum is None and old.plain.kkt_digits is not None
+        told = [*plain, NO_PROOF] if is_unproven else plain
         changes = {"plain: ": plain, "best effort: ": [c for c in changes[""] if c not in told]}
     found = {status for each in changes.values() for status, _ in each}
     worst = next((s for s in (Status.FAIL, Status.INCONCLUSIVE) if s in found), Status.PASS)

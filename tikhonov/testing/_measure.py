@@ -22,6 +22,7 @@ from tikhonov.convex import (
     best_of,
     counted_iterations,
     hold,
+    number_of,
 )
 from tikhonov.formulations import named_problem, numbers_of
 from tikhonov.proof import QUICKLY_EXACT, reference
@@ -101,7 +102,7 @@ def _solve(form: Any, solver: str | Solver) -> tuple[Fields, Any]:
     if isinstance(form, cp.Problem):
         status, values = solver.solve(form) if isinstance(solver, Solver) else _search(form, solver)
         hold(form, values)
-        solution, objective = None, np.sum(form.objective.value)
+        solution, objective = None, number_of(form.objective)
     else:
         solution = form.solve(solver)
         status, objective = solution.status, solution.objective

@@ -12,7 +12,7 @@ import msgspec
 from tikhonov._errors import InputError
 from tikhonov._files import PathLike, check_writable
 from tikhonov.convex import Solver
-from tikhonov.model import Progress, positive, silent
+from tikhonov.model import Counted, Progress, positive, silent
 from tikhonov.report import Cell, Solve, installed_versions
 from tikhonov.testing._baseline import Sweep
 from tikhonov.testing._grid import Grid, SweptProblem, digest, problems_named
@@ -114,7 +114,7 @@ def run_grid(
                 del left[name]
         for done, (name, reply) in enumerate(run(left), start=len(calls) - len(left) + 1):
             journal.record(name, reply)
-            progress(f"{done} of {len(calls)} solves and proofs done")
+            progress(Counted(done, len(calls), after=" solves and proofs done"))
     try:
         cells = [
             _cell(*place, replies[proof], replies[best or once], replies[once])

@@ -22,6 +22,11 @@ WELL_CONDITIONED = 1e6
 
 LIBRARIES = {"cvxpy", "numpy", "scipy", "sklearn"}
 
+SINGULAR = (
+    "K is singular here, as a Gram matrix may be: it has no inverse and no Cholesky factor. For a "
+    "factor, take `s, U = np.linalg.eigh(K)` and `U * np.sqrt(s.clip(0))`."
+)
+
 
 class Unusable(Exception):
     """The builder gave no problem that a convex solver can take."""
@@ -90,16 +95,13 @@ def describe_exception(error: Exception, instance: Instance, who: str) -> str:
         text += f": `{own[-1].line}`" if own[-1].line else ""
     if not frames:
         return f"{text}. A builder is called as builder(instance), with a tk.Instance."
-    if "read-only" in str(error):
-        return f"{text}. An instance never changes: copy its array first."
-    return f"{text}.{_singular_advice(instance) * isinstance(error, np.linalg.LinAlgError)}"
+    if isinstance(error, np.linalg.LinAlgError):
+        return f"{text}.{_singular_advice(instance)}"
+    return f"{text}."
 
 
 def _singular_advice(instance: Instance) -> str:
-    return is_singular(instance) * (
-        " K is singular here, as a Gram matrix may be: it has no inverse and no Cholesky factor. "
-        "For a factor, take `s, U = np.linalg.eigh(K)` and `U * np.sqrt(s.clip(0))`."
-    )
+    return f" {SINGULAR}" if is_singular(instance) else ""
 
 
 def _check_numbers(problem: Any, instance: Instance) -> None:

@@ -164,14 +164,16 @@ def _report(
     report = Report(tuple(checks), "check_conditions", rtol=rtol, details=details)
     if example is None:
         solved = sum(bool(trial.checks) for trial in trials.values())
-        return replace(report, notes=(NECESSARY.format(solved),) * (report.verdict == "verified"))
+        return replace(
+            report, notes=((NECESSARY.format(solved),) if report.verdict == "verified" else ())
+        )
     at = {name: np.asarray(value).tolist() for name, value in example.at.items()}
     details["counterexample"] = {
         **example.case.described(),
         "at": at,
         "not_unique": list(example.unfixed),
     }
-    notes = [NOT_UNIQUE.format(" and ".join(example.unfixed))] * bool(example.unfixed)
+    notes = [NOT_UNIQUE.format(" and ".join(example.unfixed))] if example.unfixed else []
     values = "".join(
         f"\n# {name} = {np.round(value, 6).tolist()}" for name, value in example.at.items()
     )

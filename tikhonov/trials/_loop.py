@@ -6,7 +6,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from tikhonov.model import Progress
+from tikhonov.model import Counted, Progress
 from tikhonov.report import Report
 
 # A case of this size can be checked by hand.
@@ -78,7 +78,7 @@ def run_trials(subject: Subject[T], cases: Mapping[str, Case], progress: Progres
         trials: dict[str, T] = {}
         for position, (name, case) in enumerate(cases.items(), start=1):
             if subject.is_worth_trying(case, trials.values()):
-                progress(f"instance {position} of {len(cases)}: {name}")
+                progress(Counted(position, len(cases), "instance ", f": {name}"))
                 trials[name] = subject.try_on(case, trials.values())
         trials = subject.review(trials)
         if not (wrong := [trial for trial in trials.values() if trial.is_wrong]):

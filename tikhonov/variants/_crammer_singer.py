@@ -38,12 +38,12 @@ def crammer_singer(instance: BaseInstance) -> Variant:
 
     alpha = cp.Variable(Y.shape, name="alpha")
     c = C * (instance.weights[:, None] * Y) - alpha
-    norm = sum(cp.quad_form(c[:, j], cp.psd_wrap(instance.K)) for j in range(instance.k))
+    norm = cp.sum([cp.quad_form(c[:, j], cp.psd_wrap(instance.K)) for j in range(instance.k)])
     constraints = {"lower": alpha >= 0, "total": cp.sum(alpha, axis=1) == C * instance.weights}
     constraints |= balance(instance, c)
-    objective = cp.Maximize(cp.sum(cp.multiply(1 - Y, alpha)) - norm / 2)
+    maximum = cp.Maximize(cp.sum(cp.multiply(1 - Y, alpha)) - norm / 2)
     dual = VariantFormulation(
-        "dual", stated(DUAL, instance, with_b="Σᵢ cᵢⱼ = 0"), instance, objective, constraints
+        "dual", stated(DUAL, instance, with_b="Σᵢ cᵢⱼ = 0"), instance, maximum, constraints
     )
     dual.declare(C=C, c=c, b=constraints.get("balance"), norm=norm)
 

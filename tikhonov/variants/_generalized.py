@@ -39,9 +39,9 @@ def generalized(instance: Instance, operator: Any = None, prior: Any = None) -> 
 
     (c, value, constraints), u = conjugate_part(instance, C), cp.Variable(len(Gamma), name="u")
     constraints["range"] = Phi.T @ c == Gamma.T @ u
-    objective = cp.Maximize(value - (Phi @ w0) @ c - cp.sum_squares(u) / 2)
+    maximum = cp.Maximize(value - (Phi @ w0) @ c - cp.sum_squares(u) / 2)
     dual = VariantFormulation(
-        "dual", stated(DUAL, instance, with_b="Σ cᵢ = 0"), instance, objective, constraints
+        "dual", stated(DUAL, instance, with_b="Σ cᵢ = 0"), instance, maximum, constraints
     )
     dual.declare(C=C, w=w0 + multiplier(constraints["range"]), b=constraints.get("balance"))
     dual.declare(alpha=cp.multiply(instance.coefficients(1.0), c))

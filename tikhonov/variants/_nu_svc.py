@@ -2,6 +2,7 @@ from typing import Any
 
 import cvxpy as cp
 
+from tikhonov.convex import number_of
 from tikhonov.formulations import intercept, stated, weight_vector
 from tikhonov.model import Instance
 from tikhonov.variants._shared import balance, checked_nu, in_b, values, with_two_classes
@@ -59,8 +60,8 @@ def nu_svc(instance: Instance, nu: float = 0.5) -> Variant:
         most = (2 * min(sides) if instance.intercept else sum(sides)) / n
         what = "twice the smaller class's share" if instance.intercept else "the mean weight"
         return (
-            f"ν = {nu_.value:g} is too large. It can be at most {what}, {most:.6g}."
-            if nu_.value > most
+            f"ν = {number_of(nu_):g} is too large. It can be at most {what}, {most:.6g}."
+            if number_of(nu_) > most
             else None
         )
 

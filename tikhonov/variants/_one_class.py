@@ -2,6 +2,7 @@ from typing import Any
 
 import cvxpy as cp
 
+from tikhonov.convex import number_of
 from tikhonov.formulations import stated, weight_vector
 from tikhonov.model import BaseInstance
 from tikhonov.variants._shared import Novelty, checked_nu, too_little_weight, without_labels
@@ -47,4 +48,4 @@ def one_class(instance: BaseInstance, nu: float = 0.5) -> Variant:
         }
 
     variant = Variant("one_class", primal, dual, conditions, PAPER).deciding_by(Novelty)
-    return variant.with_obstacle(lambda: too_little_weight(instance, nu_.value))
+    return variant.with_obstacle(lambda: too_little_weight(instance, number_of(nu_)))

@@ -4,6 +4,7 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov._errors import InputError
+from tikhonov.convex import number_of
 from tikhonov.formulations import stated
 from tikhonov.model import Array, BaseInstance
 from tikhonov.variants._shared import Novelty, checked_nu, too_little_weight, without_labels
@@ -54,7 +55,7 @@ def svdd(instance: BaseInstance, nu: float = 0.5) -> Variant:
         }
 
     variant = Variant("svdd", primal, dual, conditions, PAPER).deciding_by(Ball)
-    return variant.with_obstacle(lambda: too_little_weight(instance, nu_.value))
+    return variant.with_obstacle(lambda: too_little_weight(instance, number_of(nu_)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -41,7 +41,7 @@ def weston_watkins(instance: BaseInstance) -> Variant:
 
     alpha = cp.Variable(Y.shape, name="alpha")
     c = coefficients(alpha)
-    norm = sum(cp.quad_form(c[:, j], cp.psd_wrap(instance.K)) for j in range(instance.k))
+    norm = cp.sum([cp.quad_form(c[:, j], cp.psd_wrap(instance.K)) for j in range(instance.k)])
     constraints = {"lower": alpha >= 0, "upper": alpha <= C * rivals} | balance(instance, c)
     dual = VariantFormulation(
         "dual",

@@ -246,7 +246,8 @@ def _wrong_part(instance: BaseInstance, given: dict[str, Any], budget: Budget) -
             if not (has_answer and any(check.status == Status.FAIL for check in checks)):
                 return []
             values = _following(before, name)
-            right = ", ".join(f"{x:.7g}" for x in values[:SHOWN]) + ", …" * (len(values) > SHOWN)
+            more = ", …" if len(values) > SHOWN else ""
+            right = ", ".join(f"{x:.7g}" for x in values[:SHOWN]) + more
             return [
                 Cause(name, f"{subject} is optimal; {SYMBOLS.get(name, name)} should be [{right}].")
             ]

@@ -71,7 +71,7 @@ def verify_variant(
         checks=tuple(checks),
         results=tuple(_result(variant, solution, checks, proven) for solution in solutions),
         bracket=proven and proven.printed(),
-        notes=(NO_PROOF,) * (proven is None),
+        notes=((NO_PROOF,) if proven is None else ()),
         solutions=tuple(solutions),
     )
 

@@ -135,7 +135,7 @@ def from_arrays(request: Request, X: Any, y: Any = None, names: Collection[str] 
         raise request.error(f"X must be a table with one row a point, but its shape is {X.shape}.")
     n, d = X.shape
     if y is not None and y.shape not in ((n,), (n, 1), (1, n)):
-        advice = " Transpose X: a row is a point." * (math.prod(y.shape) == d)
+        advice = " Transpose X: a row is a point." if math.prod(y.shape) == d else ""
         raise request.error(f"X has {n:,} rows, but the shape of y is {y.shape}.{advice}")
     labels = [] if y is None else [_column(dense(y).ravel(), request)]
     if sparse.issparse(X):

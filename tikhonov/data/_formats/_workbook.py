@@ -29,7 +29,7 @@ def read_workbook(content: bytes, request: Request) -> Dataset:
     with warnings.catch_warnings(action="ignore"), damage_reported(request):
         book = openpyxl.load_workbook(io.BytesIO(content), True, data_only=True, keep_links=False)
         title, rows = _choose_sheet(book.worksheets, request)
-    place = request.name + f", sheet {quoted(title)}" * (len(book.worksheets) > 1)
+    place = request.name + (f", sheet {quoted(title)}" if len(book.worksheets) > 1 else "")
     sheet = replace(request, name=place, line_word="row", separator="\t")
     # Only numbers that were typed as text show a decimal mark. The stored ones are given the same.
     numbered = islice(enumerate(rows, 1), HEAD_LINES)

@@ -96,7 +96,7 @@ def to_dataset(table: Table, request: Request) -> Dataset:
         i, j = min(firsts)
         cell = table.columns[j][i].as_py()
         problem = why_not_a_number("" if cell is None else str(cell), mark, _GAP_ADVICE)
-        problem = "there is no label: " * (j == chosen.label) + problem
+        problem = ("there is no label: " if j == chosen.label else "") + problem
         raise request.error(problem, table.lines[i], chosen.shown(j))
     kept = _rows_to_keep(gaps, chosen.label, len(table.lines), request)
 
@@ -113,9 +113,11 @@ def to_dataset(table: Table, request: Request) -> Dataset:
     if found and not request.categories:
         pairs = zip(chosen.features, found, strict=True)
         counts = [f"column {chosen.shown(j)} ({len(v):,} values)" for j, v in pairs if v]
-        where = ", ".join(counts[:4]) + f" and {len(counts) - 4:,} more" * (len(counts) > 4)
+        more = f" and {len(counts) - 4:,} more" if len(counts) > 4 else ""
+        where = ", ".join(counts[:4]) + more
         note = f"categories become a column of 0 and 1 for each value, in {where}."
-        request.note(note + " If the label is among them, give --label." * (request.label is None))
+        advice = " If the label is among them, give --label." if request.label is None else ""
+        request.note(note + advice)
     return Dataset(
         table.X if keeps_all and len(finite) == len(X) else one_hot(_side_by_side(X), found),
         label.where(kept).labels() if label else np.empty(0),

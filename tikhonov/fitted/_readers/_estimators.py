@@ -202,7 +202,7 @@ def _read_linear(model: Any, data: Data) -> Iterable[ModelClaim]:
         penalty = by_ratio
     if penalty == "elasticnet":
         raise InputError("cannot audit an elastic net. The penalty must be 'l2' or 'l1'.")
-    variant = "crammer_singer" if scheme == "crammer_singer" else "l1" * (penalty == "l1")
+    variant = "crammer_singer" if scheme == "crammer_singer" else ("l1" if penalty == "l1" else "")
     if penalty is None or math.isinf(C):
         raise InputError(NO_PENALTY)
     solver = getattr(model, "solver_", getattr(model, "solver", "liblinear"))

@@ -76,7 +76,7 @@ def _problems(fit: Fit, data: Data) -> Iterator[tuple[str, Indices, Any, Array, 
     every, several = np.arange(data.n), len(fit.b) > 1
     if fit.classes is None:
         for k, y in enumerate(data.targets(len(fit.b)).T):
-            yield f"target {k}" * several, every, y, data.weights, 1
+            yield (f"target {k}" if several else ""), every, y, data.weights, 1
         return
     positions, labels = data.positions(fit.classes), fit.classes.tolist()
     if several and fit.support is None:
@@ -91,7 +91,7 @@ def _problems(fit: Fit, data: Data) -> Iterator[tuple[str, Indices, Any, Array, 
     for (i, first), (j, second) in combinations(enumerate(labels), 2):
         rows = np.flatnonzero((positions == i) | (positions == j))
         sign = 1 if first > second else -1  # our positive class is the one that sorts last
-        yield f"{first} against {second}" * several, rows, y[rows], weights[rows], sign
+        yield (f"{first} against {second}" if several else ""), rows, y[rows], weights[rows], sign
 
 
 def by_pair(table: Array, owners: Indices) -> Array:

@@ -50,7 +50,7 @@ def parts_of(model: Any, X: Any, y: Any, weights: Any, through_copies: bool) -> 
         return
     several = len(model.estimators_) > 1
     for k, estimator in enumerate(model.estimators_, 0 if several else 1):
-        name = f"{model.classes_[k]} against the rest" * several
+        name = f"{model.classes_[k]} against the rest" if several else ""
         for part in parts_of(estimator, X, _is_class(model, y, k), weights, through_copies):
             yield part._replace(name=name, from_copies=part.from_copies or seen is not None)
 

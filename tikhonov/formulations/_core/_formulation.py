@@ -160,7 +160,7 @@ class Formulation:
             raise InputError("solve takes one solver. tikhonov.verify compares several.")
         if isinstance(named[0], Solver):
             solution = solve_as_written(self.statement, named[0])
-            doubt = f"its status is {solution.status}" * (solution.status != "optimal")
+            doubt = f"its status is {solution.status}" if solution.status != "optimal" else ""
         else:
             solution = (best := self._best_attempt(tuple(named))).solution
             doubt = "" if best.is_acceptable else f"its relative residual is {best.error:.1g}"

@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 from scipy import sparse
 
-from tikhonov.model import BaseInstance, Indices, Progress, dense
+from tikhonov.model import BaseInstance, Counted, Indices, Progress, dense
 from tikhonov.proof._arithmetic._numbers import (
     BALLS,
     Arithmetic,
@@ -106,7 +106,7 @@ class Gram:
 
     def panels(self, count: int, width: int) -> Iterator[slice]:
         for start in range(0, count, width):
-            self.progress(f"bounding the kernel's values: {start:,} of {count:,} points done")
+            self.progress(Counted(start, count, "bounding the kernel's values: ", " points done"))
             yield slice(start, start + width)
 
     def block(self, rows: Indices | None, columns: Indices) -> Numbers:

@@ -45,7 +45,8 @@ def script_text(
     writer = _Writer()
     objective = writer.text(problem.objective)
     constraints = "".join(f"\n    {writer.text(each)}," for each in problem.constraints)
-    constraints += "\n" * bool(constraints)
+    if constraints:
+        constraints += "\n"
     if isinstance(solver.solver, str):
         options = [f"{key}={writer.text(value)}" for key, value in solver.options.items()]
         call = ", ".join([f'solver="{solver.solver}"', *options])

@@ -79,7 +79,7 @@ def _scaled_optimum(witnesses: list[ValueTrial]) -> str | None:
         predictions = [unit(trial.instance) * trial.optimum for trial in witnesses]
         ratio = witnesses[0].value / predictions[0]
         if ratio and all(map(_predicts, (ratio * p for p in predictions), witnesses)):
-            times = f"{ratio:.6g} times " * (f"{ratio:.6g}" != "1")
+            times = f"{ratio:.6g} times " if f"{ratio:.6g}" != "1" else ""
             return (
                 f"This is {times}{name}. The minimiser may well be right: look for a factor on "
                 "the whole objective."

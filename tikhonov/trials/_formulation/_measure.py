@@ -81,12 +81,12 @@ def _exactly(problem: UserProblem, found: Measurement, rtol: float) -> Measureme
     if optimum.status == "undecided":
         # The rounding of an indefinite matrix may decide the value, and then there is none.
         is_unbounded = found.status == "unbounded" and bool(optimum.assumptions)
-        return replace(found, evidence=BY_EXACT * is_unbounded)
+        return replace(found, evidence=BY_EXACT if is_unbounded else "")
     if optimum.status != "optimal":
         exact = _no_optimum(problem, optimum.status)
     elif optimum.upper - optimum.lower > rtol / 4 * abs(float(optimum.upper)):
         # The rounding of an indefinite matrix decides the value: it has none, or it is zero.
-        return replace(found, evidence=BY_EXACT * (found.status == "unbounded"))
+        return replace(found, evidence=(BY_EXACT if found.status == "unbounded" else ""))
     else:
         value = Fraction(optimum.upper) * Fraction(problem.to_C_form)
         is_exact = optimum.lower == optimum.upper and not optimum.assumptions

@@ -73,7 +73,7 @@ def formulation_report(
 
 def _worded(convention: Convention, is_against: bool) -> str:
     forms = {0: "the same form" if is_against else "the C-form", 1: "the λ-form", -1: "the C-form"}
-    return forms[convention.lambda_power] + ", negated" * (convention.sign < 0)
+    return forms[convention.lambda_power] + (", negated" if convention.sign < 0 else "")
 
 
 def _breaks_weak_duality(trial: ValueTrial, convention: Convention | None) -> bool | None:

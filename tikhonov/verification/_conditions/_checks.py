@@ -45,19 +45,19 @@ def claim_checks(claim: Claim, budget: Budget, doubt: float = STORAGE) -> list[C
 
 def _conditions(claim: Claim) -> list[Condition]:
     instance = claim.instance
-    sums = [kkt.sum_to_zero] * isinstance(instance, MulticlassInstance)
-    slack = [any_loss.tight_slack] * (claim.xi is not None)
+    sums = [kkt.sum_to_zero] if isinstance(instance, MulticlassInstance) else []
+    slack = [any_loss.tight_slack] if claim.xi is not None else []
     if claim.alpha is None:
         return slack + sums
-    sums = [kkt.balance] * instance.intercept + sums
+    sums = ([kkt.balance] if instance.intercept else []) + sums
     if is_hinge(instance.loss):
         return [*kkt.K2_TO_K6, *sums, *IMPLICATIONS, kkt.duality_gap]
     is_bounded = (
         np.isfinite(np.array(instance.loss.slopes, float)).any() or not instance.costs.all()
     )
     return [
-        *[any_loss.dual_feasibility] * bool(is_bounded),
-        *[kkt.stationarity_in_xi] * (claim.zeta is not None),
+        *([any_loss.dual_feasibility] if is_bounded else []),
+        *([kkt.stationarity_in_xi] if claim.zeta is not None else []),
         *any_loss.named_conditions(instance.loss),
         *slack,
         *sums,

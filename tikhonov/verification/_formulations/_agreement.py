@@ -33,7 +33,7 @@ def agreement_checks(runs: Sequence[Run], budget: Budget) -> tuple[list[Check], 
         _with_closed_form(claims, budget),
     ]
     named = [_name_the_odd_ones(check, runs) for check in checks if check is not None]
-    return named, [NOT_UNIQUE] * (in_alpha is None)
+    return named, ([NOT_UNIQUE] if in_alpha is None else [])
 
 
 def one_program(runs: Sequence[Run]) -> list[Check]:

@@ -10,7 +10,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from tikhonov.convex import assign
+from tikhonov.convex import assign, number_of
 from tikhonov.formulations import Formulation
 from tikhonov.model import Array, BaseInstance, Enclosure, Function, MulticlassInstance, Terms
 from tikhonov.report import Check, Status
@@ -59,7 +59,7 @@ def check_formula(form: Formulation, instance: BaseInstance) -> Check:
             fault = "is missing" if name in expected else "does not belong"
             return _failure(f"The constraint {name!r} {fault}.")
 
-        errors = {"The objective": _error(form.to_C_form * problem.objective.value, objective)}
+        errors = {"The objective": _error(form.to_C_form * number_of(problem.objective), objective)}
         for name, constraint in present.items():
             if isinstance(constraint, cp.constraints.Equality) != (name in EQUATIONS):
                 return _failure(f"The constraint {name!r} confuses = and ≤.")

@@ -80,7 +80,7 @@ def _verify(
     budget = Budget(instance, rtol, proof.lower, proof.upper)
 
     runs: list[Run] = []
-    notes = [ZERO_OPTIMUM] * budget.optimum_is_zero
+    notes = [ZERO_OPTIMUM] if budget.optimum_is_zero else []
     formulas = [replace(check_formula(form, instance), formulation=form.name) for form in forms]
     tasks = {
         form.name: partial(_solve_row, form, named, budget, formula.status == Status.PASS, progress)
@@ -189,7 +189,7 @@ def _solve_row(
         is_acceptable=lambda _: not faithful,
     )
     others = " and ".join(each.solver for each in tried if each is not best and not each.skipped)
-    return [best], [f"{form.name}: {best.solver} did better than {others}."] * bool(others)
+    return [best], ([f"{form.name}: {best.solver} did better than {others}."] if others else [])
 
 
 def _result(each: Run, budget: Budget) -> Result:
