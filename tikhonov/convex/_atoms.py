@@ -1,7 +1,6 @@
 """The atoms and constraints of cvxpy that we have a rule for. Any other is refused by name."""
 
 from enum import Enum, auto
-from typing import Any
 
 import cvxpy as cp
 
@@ -52,18 +51,18 @@ INEQUALITIES = "inequality", "nonneg", "nonpos"
 CONES = "soc", "rsoc", "expcone", "powcone3d", "powconend", "psd"
 
 
-def kind(node: Any) -> str:
+def kind(node: Node) -> str:
     """The name of its class, alike in every release of cvxpy."""
     name = type(node).__name__.lower().removesuffix("approx").removesuffix("atom")
     return {"geomean": "geo_mean"}.get(name, name)
 
 
-def is_known(node: Any) -> bool:
+def is_known(node: Node) -> bool:
     """A class from elsewhere can compute anything, whatever it is called or inherits from."""
     return kind(node) in _RULES and type(node).__module__.startswith("cvxpy.")
 
 
-def rule_of(node: Any) -> Rule:
+def rule_of(node: Node) -> Rule:
     if not is_known(node):
         advice = " Write its constraints as constraints." if kind(node) == "indicator" else ""
         raise InputError(f"we have no rule for the atom {type(node).__name__}.{advice}")

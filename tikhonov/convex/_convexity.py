@@ -7,6 +7,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.wraps import symmetric_wrap
+from cvxpy.atoms.atom import Atom
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
@@ -161,7 +162,7 @@ def _tested(node: Any) -> Any:
     return None
 
 
-def _quadratic_form(node: Any) -> Any:
+def _quadratic_form(node: Atom) -> Any:
     """cvxpy's own test has an absolute tolerance, and can fail on a singular matrix."""
     x, P = (rewritten(arg, _tested) for arg in node.args)
     if abs(P.value - P.value.T).max():

@@ -9,6 +9,7 @@ import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.atom import Atom
 from cvxpy.atoms.quad_form import SymbolicQuadForm
+from cvxpy.expressions.leaf import Leaf
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
 from cvxpy.reductions import CvxAttr2Constr, Dcp2Cone, EvalParams
 from cvxpy.reductions.solution import Solution
@@ -17,6 +18,7 @@ from cvxpy.reductions.solvers.solver import Solver
 from cvxpy.utilities import scopes
 from scipy import sparse
 
+from tikhonov.convex._atoms import Node
 from tikhonov.convex._cones import Cones
 from tikhonov.convex._program import ConeProgram, Point
 from tikhonov.model import Matrix
@@ -32,7 +34,7 @@ BACKEND = cp.SCIPY_CANON_BACKEND  # the quickest at putting dense blocks in stan
 class Reduction:
     """cvxpy's own reduction of a problem to a ConeProgram, and its inverse. It writes to leaves."""
 
-    def __init__(self, problem: Any) -> None:
+    def __init__(self, problem: cp.Problem) -> None:
         self._problem = problem
         data, self._chain, self._inverse = problem.get_problem_data(
             cp.CLARABEL, ignore_dpp=True, canon_backend=BACKEND, solver_opts={}
@@ -87,17 +89,17 @@ def call_clarabel(
     return status, Point(np.array(result.x), np.array(result.z)), result.iterations
 
 
-def multipliers(constraint: Any) -> list[Any]:
+def multipliers(constraint: cp.Constraint) -> list[Any]:
     """The cvxpy variables in which a constraint keeps its dual value."""
     return list(constraint.dual_variables)
 
 
-def leaves(problem: Any) -> list[Any]:
+def leaves(problem: cp.Problem) -> list[Any]:
     """All that a solve gives a value to."""
     return [*problem.variables(), *(part for c in problem.constraints for part in multipliers(c))]
 
 
-def assign(leaf: Any, value: Any) -> None:
+def assign(leaf: Leaf, value: Any) -> None:
     """Set a value as a solver does: unchecked against the leaf's sign or bounds."""
     leaf.save_value(value)
 
@@ -113,7 +115,7 @@ def values_kept(kept: Iterable[Any]) -> Iterator[None]:
             assign(leaf, value)
 
 
-def record(problem: Any, status: str, value: float) -> None:
+def record(problem: cp.Problem, status: str, value: float) -> None:
     """Give a problem whose leaves hold an answer a value and a status, as a solve would."""
     values = {variable.id: variable.value for variable in problem.variables()}
     status = status if status in cp.settings.SOLUTION_PRESENT else cp.OPTIMAL_INACCURATE
@@ -121,7 +123,7 @@ def record(problem: Any, status: str, value: float) -> None:
         problem.unpack(Solution(status, value, values, {}, {}))
 
 
-def rewritten(node: Any, rule: Callable[[Any], Any]) -> Any:
+def rewritten(node: Node, rule: Callable[[Any], Any]) -> Any:
     """An expression, objective or constraint, with each node for which `rule` gives another."""
     if (replacement := rule(node)) is not None:
         return replacement
@@ -136,7 +138,7 @@ def rewritten(node: Any, rule: Callable[[Any], Any]) -> Any:
     return copy
 
 
-def substituted(node: Any, pairs: Iterable[tuple[Any, Any]]) -> Any:
+def substituted(node: Node, pairs: Iterable[tuple[Any, Any]]) -> Any:
     """`node` with each pair's first object replaced by its second."""
     replacements = {id(old): new for old, new in pairs}
     return rewritten(node, lambda part: replacements.get(id(part)))
@@ -149,7 +151,7 @@ def nodes(root: Any) -> Iterator[Any]:
     yield root
 
 
-def own_domain(node: Any) -> list[Any]:
+def own_domain(node: Node) -> list[Any]:
     """The constraints that a variable's sign and bounds, or an atom's domain, stand for."""
     if not isinstance(node, cp.Variable):
         return list(node._domain()) if isinstance(node, Atom) and node.variables() else []
@@ -174,7 +176,7 @@ def applied(atom: Any, arguments: list[Any]) -> Any:
     return np.reshape(value.toarray() if sparse.issparse(value) else value, atom.shape)
 
 
-def epigraph_form(problem: Any) -> Any:
+def epigraph_form(problem: cp.Problem) -> Any:
     """The same optimum from affine atoms, squares and cones, with no constant folded."""
     reductions = EvalParams(), Dcp2Cone(quad_obj=True), CvxAttr2Constr(reduce_bounds=True)
     for reduction in reductions:
@@ -182,12 +184,12 @@ def epigraph_form(problem: Any) -> Any:
     return problem
 
 
-def squared(node: Any) -> Any:
+def squared(node: Node) -> Any:
     """The atom that a square in `epigraph_form` stands for, or None. Its argument is `args[0]`."""
     return node.original_expression if isinstance(node, SymbolicQuadForm) else None
 
 
-def settings_of(node: Any) -> list[Any]:
+def settings_of(node: Node) -> list[Any]:
     """What an atom's or a constraint's class takes after its arguments."""
     settings = list(node.get_data() or ())
     return settings[:-1] if isinstance(node, cp.Constraint) else settings  # less its serial number

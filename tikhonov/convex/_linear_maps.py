@@ -8,6 +8,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.wraps import nonneg_wrap, nonpos_wrap, symmetric_wrap
+from cvxpy.atoms.atom import Atom
 from scipy import sparse
 
 from tikhonov._errors import InputError
@@ -56,7 +57,7 @@ def plain_stand_in(variable: cp.Variable) -> tuple[Any, cp.Variable]:
     return stand_in, unknowns
 
 
-def picked(atom: Any) -> Indices:
+def picked(atom: Atom) -> Indices:
     """For each entry, its number among those of all the arguments in a row; −1 for a zero."""
     starts = np.cumsum([1, *(arg.size for arg in atom.args)])
     probes = [start + 1.0 * numbered(arg.shape) for start, arg in zip(starts, atom.args)]  # noqa: B905
@@ -81,7 +82,7 @@ def summed(atom: Any, k: int) -> tuple[Indices, Indices]:
     return paired(target, source)
 
 
-def multiplied(atom: Any, k: int, places: Indices) -> tuple[Indices, Indices, Indices]:
+def multiplied(atom: Atom, k: int, places: Indices) -> tuple[Indices, Indices, Indices]:
     """Triples of an entry of the atom, one of argument k, and one of `places`, which multiplies it.
 
     `places` are the entries of the other argument that are not zero. A quotient is a product with
@@ -111,7 +112,7 @@ def multiplied(atom: Any, k: int, places: Indices) -> tuple[Indices, Indices, In
     return target[kept], sources[k][kept], which[kept]
 
 
-def along(atom: Any, reduced: Any, dimensions: int) -> Any:
+def along(atom: Atom, reduced: Any, dimensions: int) -> Any:
     """Numbers that have a reduction's shape, made to broadcast against its argument."""
     axis = getattr(atom, "axis", None)
     if axis is None or not dimensions:
@@ -124,7 +125,7 @@ def paired(target: Indices, source: Indices) -> tuple[Indices, Indices]:
     return target.ravel(), source.ravel()
 
 
-def _matrix_product(atom: Any, k: int, places: Indices) -> tuple[Indices, Indices, Indices]:
+def _matrix_product(atom: Atom, k: int, places: Indices) -> tuple[Indices, Indices, Indices]:
     inner = atom.args[1].shape[0]
     height, width = atom.args[0].size // inner, atom.args[1].size // inner
     _require_room(atom, len(places) * (width if k else height))
@@ -138,7 +139,7 @@ def _matrix_product(atom: Any, k: int, places: Indices) -> tuple[Indices, Indice
     return (i * width + c).ravel(), *paired(source, which)
 
 
-def _require_room(atom: Any, coefficients: int) -> None:
+def _require_room(atom: Atom, coefficients: int) -> None:
     if coefficients > MAX_PROBLEM_ENTRIES:
         raise InputError(
             f"a {type(atom).__name__} in the problem has {coefficients:,} coefficients, and the "

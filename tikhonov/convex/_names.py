@@ -10,6 +10,7 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov._errors import InputError
+from tikhonov.convex._atoms import Node
 
 MAX_QUOTED_CHARACTERS = 160
 
@@ -35,7 +36,7 @@ class Names:
         self._numbered = {_key(c): f"constraint {i}" for i, c in enumerate(problem.constraints)}
         self._numbered |= {_key(v): f"variable {i}" for i, v in enumerate(problem.variables())}
 
-    def of(self, part: Any) -> str | None:
+    def of(self, part: Node) -> str | None:
         return self._names.get(_key(part))
 
     def distinct(self, parts: list[Any]) -> list[str]:
@@ -44,11 +45,11 @@ class Names:
         pairs = zip(names, parts, strict=True)
         return [name if counts[name] == 1 else self._numbered[_key(part)] for name, part in pairs]
 
-    def __getitem__(self, part: Any) -> str:
+    def __getitem__(self, part: Node) -> str:
         return self.of(part) or self._numbered[_key(part)]
 
 
-def _key(part: Any) -> Any:
+def _key(part: Node) -> Any:
     """A copy of a variable or constraint has the same name."""
     return ("id", part.id) if isinstance(part, cp.Constraint | cp.Variable) else id(part)
 

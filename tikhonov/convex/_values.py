@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
+from tikhonov.convex._atoms import Node
 from tikhonov.convex._cvxpy import assign, multipliers, rewritten
 from tikhonov.model import Array, dense
 
@@ -54,7 +55,7 @@ def detached(problem: cp.Problem) -> cp.Problem:
 def with_variables(problem: cp.Problem, replacements: dict[int, Any]) -> cp.Problem:
     """With an expression in the place of each variable. The constraints keep their ids."""
 
-    def replaced(node: Any) -> Any:
+    def replaced(node: Node) -> Any:
         return replacements.get(node.id) if isinstance(node, cp.Variable) else None
 
     constraints = [

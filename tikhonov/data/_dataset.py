@@ -14,7 +14,18 @@ from tikhonov.model import Array, Indices, Matrix, dense
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """X, dense or CSR, and a label a row: integers, real numbers or words."""
+    """What `load` read.
+
+    Attributes
+    ----------
+    X : array or CSR matrix
+    y : array
+        A label for each row: whole numbers, real numbers or words.
+    feature_names, label_name : str
+        Where the file has them.
+    notes : tuple of str
+        What was assumed.
+    """
 
     X: Matrix = field(repr=False)
     y: NDArray[Any] = field(repr=False)  # empty if the data has no labels

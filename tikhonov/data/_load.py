@@ -57,14 +57,35 @@ def load(
     categories: Categories = (),
     fill: Array | None = None,
 ) -> Dataset:
-    """Read a file, standard input ("-"), one of the BUNDLED data sets, or a DataFrame.
+    """Read a data file as it is, whatever its format.
 
-    `label`, `drop` and `categorical` take columns by name or by position from 1. With `regression`,
-    labels must be numbers. A gap is an error, unless `missing` is "drop" or "mean". `columns`,
-    `feature_names`, `label_name`, `column_roles`, `categories` and `fill` are those of a fitted
-    model: the data must have these features, and may then lack labels. `header`, `separator`,
-    `decimal`, `sheet` and `zero_based` settle what is otherwise worked out from the file. Whatever
-    was assumed is in the `notes`.
+    Parameters
+    ----------
+    source : path or DataFrame
+        Or "-" for standard input, or the name of a bundled data set.
+    label, drop, categorical : optional
+        Columns, by name or by position from 1. The label is otherwise the last.
+    sample, seed : int, optional
+        Keep so many rows, with each class in its share.
+    standardize : bool
+        Bring each column to mean 0 and variance 1.
+    regression : bool
+        The labels are real targets.
+    missing : "drop" or "mean", optional
+        What to do with a gap, which is otherwise an error.
+    header, separator, decimal, sheet, zero_based : optional
+        Settle what is otherwise worked out from the file.
+    columns, feature_names, label_name, column_roles, categories, fill : optional
+        Those of a fitted model. The data must have its features, and may lack labels.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> load("iris").X.shape
+    (150, 4)
     """
     options = dict(locals())
     for key, value, least in (("sample", 1 if sample is None else sample, 1), ("seed", seed, 0)):

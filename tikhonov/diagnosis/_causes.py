@@ -27,6 +27,7 @@ from tikhonov.diagnosis._neighbours import (
 )
 from tikhonov.model import (
     Array,
+    BaseInstance,
     Claim,
     Function,
     Instance,
@@ -65,7 +66,7 @@ class Candidate(NamedTuple):
 
 @np.errstate(all="ignore")
 def diagnose(
-    instance: Any, alpha: Any = None, c: Any = None, w: Any = None, b: Any = None
+    instance: BaseInstance, alpha: Any = None, c: Any = None, w: Any = None, b: Any = None
 ) -> list[Cause]:
     """The tested causes, if any. `b` is None if it was not given."""
     if not isinstance(instance, Instance):

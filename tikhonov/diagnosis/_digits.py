@@ -12,6 +12,7 @@ from scipy import optimize, sparse
 
 from tikhonov.model import (
     Array,
+    BaseInstance,
     Enclosure,
     MulticlassInstance,
     Terms,
@@ -143,7 +144,9 @@ def _interval(x: Array, digits: int, kind: str) -> Enclosure:
     return Enclosure(x - np.where(x > 0, inward, outward), x + np.where(x > 0, outward, inward))
 
 
-def _nearest(instance: Any, x: Array, box: Enclosure, allowed: Enclosure, is_alpha: bool) -> Array:
+def _nearest(
+    instance: BaseInstance, x: Array, box: Enclosure, allowed: Enclosure, is_alpha: bool
+) -> Array:
     """Of the points in `allowed` that give the same f as x, the least far out of the box."""
     if box.holds(x):
         return x

@@ -13,8 +13,16 @@ from tikhonov.formulations import Formulation, named_problem
 def derive(problem: Any, *, names: Mapping[str, Any] | None = None) -> Derivation:
     """The Lagrangian, the KKT conditions and the dual of a cvxpy problem or a Formulation.
 
-    A multiplier takes its constraint's name: its key in a Formulation or in `names`, or its label.
-    `names` names arrays, numbers, parameters and variables too. Print the result, or solve `.dual`.
+    Parameters
+    ----------
+    problem : cvxpy.Problem or Formulation
+    names : dict, optional
+        Names for constraints, arrays, numbers, parameters and variables.
+
+    Returns
+    -------
+    Derivation
+        Print it, or solve its ``dual``.
     """
     plain, named = named_problem(problem, names)
     convex.convex_form(plain, named, limit=math.inf)

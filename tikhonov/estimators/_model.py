@@ -20,8 +20,20 @@ from tikhonov.model import TILE_ENTRIES, Array, Indices, Instance, Kernel, Matri
 class Model:
     """Functions f = Σ cⱼ K(·, xⱼ) + b: one, or one for each pair of classes.
 
-    Where the solver worked on the kernel's explicit features, there are no support vectors and
-    the coefficients are w, with f = ⟨w, Φ(·)⟩ + b. That is smaller, and it does not cancel.
+    Where the solver worked on the kernel's explicit features, there are no support vectors and the
+    coefficients are w, with f = ⟨w, Φ(·)⟩ + b. That is smaller, and it does not cancel.
+
+    Get one from `Model.load` or `Model.from_solution`.
+
+    Attributes
+    ----------
+    kernel : Kernel
+    classes : array or None
+        The sorted labels; None in regression.
+    coefficients, intercepts : array
+        c or w, and b, with a column for each pair of classes.
+    support_vectors : array or None
+        Rows of the training data.
     """
 
     kernel: Kernel

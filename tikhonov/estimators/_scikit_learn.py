@@ -147,28 +147,38 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 class TikhonovClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖², solved to a relative duality gap of `rtol`.
 
-    With more than two classes, each pair is fitted on its own and votes. The defaults are those
-    of scikit-learn's SVC, so unlike a tikhonov.Instance it has an intercept.
+    With more than two classes, each pair is fitted on its own and votes. The defaults are those of
+    scikit-learn's SVC, so unlike a tikhonov.Instance it has an intercept.
 
     Parameters
     ----------
-    kernel : "rbf", "linear", "poly", "precomputed", a tikhonov kernel or a function
+    kernel : str, Kernel or callable
+        "rbf", "linear", "poly" or "precomputed".
     C : float
-    gamma : float, "auto" for 1/columns, or "scale" for 1/(columns × the variance of X)
-    degree, coef0 : of the polynomial kernel
-    intercept : bool, whether f has an unpenalised constant
-    loss : "hinge", "squared_hinge", "logistic" or a tikhonov.Loss
-    class_weight : None, "balanced" or a dict from label to weight
-    rtol, memory_mb, max_seconds : as in tikhonov.fit
+    gamma : float, "auto" or "scale"
+        Those mean 1/columns, and 1/(columns × the variance of X).
+    degree, coef0 : int, float
+        Of the polynomial kernel.
+    intercept : bool
+        Whether f has an unpenalised constant.
+    rtol, memory_mb, max_seconds
+        As for `tikhonov.fit`.
+    loss : Loss or str
+        "hinge", "squared_hinge" or "logistic".
+    class_weight : dict or "balanced", optional
 
     Attributes
     ----------
-    classes_ : the labels, sorted
-    model_ : the tikhonov.Model that predicts
-    support_ : the rows of the support vectors
-    dual_coef_, intercept_ : c at those rows, and b; a row for each pair of classes,
-        and with more than one pair, c is sparse
-    objective_, gap_ : summed over the pairs, and the worst of their relative gaps
+    classes_ : array
+        The labels, sorted.
+    model_ : Model
+        What predicts.
+    support_ : array
+        The rows of the support vectors.
+    dual_coef_, intercept_ : array
+        c at those rows, and b; a row for each pair of classes. With several pairs, c is sparse.
+    objective_, gap_ : float
+        Summed over the pairs, and the worst of their relative gaps.
     """
 
     loss: Loss | str = "hinge"
@@ -187,9 +197,13 @@ class TikhonovClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 class TikhonovRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² for real targets.
 
-    The parameters and attributes are those of TikhonovClassifier, less the classes. `loss` is
-    "square", "absolute", "epsilon_insensitive", "huber" or "pinball", with any parameter after a
-    colon, as in "pinball:tau=0.9"; or a tikhonov.Loss.
+    Parameters
+    ----------
+    kernel, C, gamma, degree, coef0, intercept, rtol, memory_mb, max_seconds
+        As for `TikhonovClassifier`, whose attributes it has too, but for the classes.
+    loss : Loss or str
+        "square", "absolute", "epsilon_insensitive", "huber" or "pinball", with any parameter after
+        a colon, as in "pinball:tau=0.9".
     """
 
     loss: Loss | str = "square"

@@ -33,18 +33,28 @@ def audit(
 ) -> Report:
     """Judge a fitted model against the proven optimum of the problem that it really solves.
 
-    `model` is one of scikit-learn's SVMs, a KernelRidge or a LogisticRegression, fitted, alone or
-    in a Pipeline or a search; or the path of a LIBSVM or LIBLINEAR model file. `X`, `y` and
-    `sample_weight` are what it was fitted to.
-
     It is verified if its objective is within 1% of the optimum, or its decision values are within
-    1% of the margin (or the targets' spread) of the optimal ones, and no fact refutes it. If
-    the optimal f is small, its gain over f = 0 and its own size take their
-    places. With `rtol`, its objective must instead be within that relative distance, however its
-    solver ended.
+    1% of the margin of the optimal ones, and no fact refutes it. If the optimal f is small, both
+    are measured against that f.
 
-    `C`, `class_weight`, `epsilon`, `nu`, `tol` and `free_intercept` (LIBLINEAR's -R) are the
-    training settings that a model file does not store. The notes say what was taken for the others.
+    Parameters
+    ----------
+    model : estimator or path
+        A fitted SVM, KernelRidge or LogisticRegression of scikit-learn, alone or in a Pipeline or a
+        search; or a model file of LIBSVM or LIBLINEAR.
+    X, y, sample_weight : array
+        What it was fitted to.
+    rtol : float, optional
+        Judge by the objective alone, to this relative distance.
+    C, class_weight, epsilon, tol, nu, free_intercept : optional
+        Training settings that a model file does not store. The last is LIBLINEAR's -R.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Report
+        ``details["diagnosis"]`` is a cause that was tested, or None.
     """
     if rtol is not None:
         rtol = checked.positive(rtol, "rtol")

@@ -17,9 +17,11 @@ from tikhonov.convex import NoOptimum
 from tikhonov.fitted._claim import ModelClaim, NotSeparable, Optimum
 from tikhonov.fitted._distance import NEAR
 from tikhonov.fitted._facts import AT_BOUND, BALANCE_DRIFT
+from tikhonov.formulations import Formulation
 from tikhonov.model import (
     UNIT_ROUNDOFF,
     Array,
+    BaseInstance,
     Enclosure,
     Function,
     Instance,
@@ -78,7 +80,7 @@ class VariantClaim(ModelClaim):
     def variant(self) -> variants.Variant:
         raise NotImplementedError
 
-    def bounds(self, form: Any, found: Solution) -> tuple[float, "VariantClaim"]:
+    def bounds(self, form: Formulation, found: Solution) -> tuple[float, "VariantClaim"]:
         """From a solved formulation: a lower bound, and a point."""
         raise NotImplementedError
 
@@ -140,7 +142,7 @@ class L1Claim(VariantClaim):
     def objective(self) -> Enclosure:
         return proof.l1_objective(self.instance, self.values, self.w)
 
-    def bounds(self, form: Any, found: Solution) -> tuple[float, VariantClaim]:
+    def bounds(self, form: Formulation, found: Solution) -> tuple[float, VariantClaim]:
         lower = proof.l1_lower_bound(self.instance, np.asarray(found.alpha))
         return lower, replace(self, c=self.instance.coefficients(found.alpha), w=found.w, b=found.b)
 
@@ -157,7 +159,7 @@ class CrammerSingerClaim(VariantClaim):
         norm = self.function.squared_norm()
         return proof.crammer_singer_objective(self.instance, self.values, norm)
 
-    def bounds(self, form: Any, found: Solution) -> tuple[float, VariantClaim]:
+    def bounds(self, form: Formulation, found: Solution) -> tuple[float, VariantClaim]:
         alpha = form.constraints["alpha"].dual_value if form is self.variant.primal else -found.c
         lower, c = proof.crammer_singer_lower_bound(self.instance, alpha)
         return lower, replace(self, c=c, w=self.instance.X.T @ c if found.w is None else found.w)
@@ -200,7 +202,7 @@ class NuClaim(VariantClaim):
         norm = self.function.squared_norm() * self.shrinkage * self.shrinkage
         return self.nu_problem.objective(f, norm, self.levels or self.own_levels())
 
-    def bounds(self, form: Any, found: Solution) -> tuple[float, VariantClaim]:
+    def bounds(self, form: Formulation, found: Solution) -> tuple[float, VariantClaim]:
         scale = self.nu_problem.scale
         c = self.variant.instance.coefficients(found.alpha) * scale
         return self._bounds_from(c, None if found.w is None else found.w * scale)
@@ -322,7 +324,7 @@ class NuSVCClaim(NuClaim):
         return margin
 
 
-def _check_size(instance: Any, what: str) -> None:
+def _check_size(instance: BaseInstance, what: str) -> None:
     if instance.n > MAX_CVXPY_ROWS:
         raise InputError(
             f"the optimum of {what} is found through cvxpy, which takes at most "

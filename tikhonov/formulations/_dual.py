@@ -10,7 +10,19 @@ FORMULA = "max Σ αᵢ − ½ αᵀQα  subject to  0 ≤ αᵢ ≤ C wᵢ"
 
 
 def dual(instance: Instance) -> Formulation:
-    """The SVM's dual, whose multipliers are the primal's ξ and b."""
+    """The SVM's dual, whose multipliers are the primal's ξ and b.
+
+    Parameters
+    ----------
+    instance : Instance
+        The data, kernel, C, weights and intercept.
+
+    Returns
+    -------
+    Formulation
+        Its variable is ``alpha``. The constraints are ``lower``, ``upper`` and, with an intercept,
+        ``balance``.
+    """
     check_instance(instance)
     if not is_hinge(instance.loss):
         return fenchel_dual(instance)

@@ -16,7 +16,18 @@ FORMULA = "min (1/n) Σ wᵢ (1 − mᵢ)₊ + λ‖f‖²,  mᵢ = yᵢ (f(xᵢ
 
 
 def hinge_tikhonov(instance: Instance) -> Formulation:
-    """Tikhonov regularization with the hinge loss, over f = ⟨w, Φ(·)⟩, in the λ-form."""
+    """Tikhonov regularization with the hinge loss, over f = ⟨w, Φ(·)⟩, in the λ-form.
+
+    Parameters
+    ----------
+    instance : Instance
+        The data, kernel, C, weights and intercept.
+
+    Returns
+    -------
+    Formulation
+        Its variable is ``w``, and its parameter ``lam``.
+    """
     check_instance(instance)
     if not is_hinge(instance.loss):
         return tikhonov_primal(instance)

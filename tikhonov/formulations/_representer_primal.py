@@ -10,7 +10,19 @@ FORMULA = "min C Σ wᵢ ξᵢ + ½ cᵀKc  subject to  ξᵢ ≥ 1 − yᵢ ((K
 
 
 def representer_primal(instance: Instance) -> Formulation:
-    """The SVM over f = Σ cⱼ K(·, xⱼ)."""
+    """The SVM over f = Σ cⱼ K(·, xⱼ).
+
+    Parameters
+    ----------
+    instance : Instance
+        The data, kernel, C, weights and intercept.
+
+    Returns
+    -------
+    Formulation
+        Its variables are ``c`` and ``xi``. The constraints ``margin`` and ``slack`` have the
+        multipliers α and ζ.
+    """
     check_instance(instance)
     if not is_hinge(instance.loss):
         return representer_tikhonov(instance)

@@ -10,7 +10,25 @@ FORMULA = "min C Σ wᵢ ξᵢ + ½‖f‖²  subject to  ξᵢ ≥ 1 − yᵢ (
 
 
 def slack_primal(instance: Instance) -> Formulation:
-    """The soft-margin SVM over f = ⟨w, Φ(·)⟩."""
+    """The soft-margin SVM over f = ⟨w, Φ(·)⟩.
+
+    Parameters
+    ----------
+    instance : Instance
+        The data, kernel, C, weights and intercept.
+
+    Returns
+    -------
+    Formulation
+        Its variables are ``w`` and ``xi``. The constraints ``margin`` and ``slack`` have the
+        multipliers α and ζ.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> round(slack_primal(instance).solve().objective, 6)
+    18.5
+    """
     check_instance(instance)
     if not is_hinge(instance.loss):
         return epigraph_primal(instance)

@@ -100,11 +100,19 @@ class BaseInstance:
         weights: Any = None,
         loss: Loss | str = "hinge",
     ) -> Self:
-        """An instance on a precomputed Gram matrix. A new point is its row of kernel values."""
+        """An instance with a precomputed kernel. A new point is then its row of kernel values.
+
+        Parameters
+        ----------
+        K : array
+            The Gram matrix of the training points.
+        y, C, lam, intercept, weights, loss
+            As for `Instance`.
+        """
         return cls(K, y, Precomputed(), C, lam, intercept, weights, loss)
 
     def with_C(self, C: float) -> Self:
-        """The same instance at another C. It shares the data, and K if that is computed."""
+        """The same instance at another C."""
         other = copy.copy(self)
         other._set_regularization(C, None)
         return other
@@ -277,9 +285,37 @@ class BaseInstance:
 class Instance(BaseInstance):
     """min C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖² over the kernel's Hilbert space, with C = 1/(2λn).
 
-    Give C or lam; with neither, C is 1. The default kernel is RBF with gamma = 1/columns.
-    Labels are any two values, and the one that sorts last is +1. Regression losses take
-    real targets.
+    Parameters
+    ----------
+    X : array, sparse matrix or DataFrame
+        A row for each point.
+    y : array
+        Any two labels, of which the one that sorts last is +1; or real targets, under a regression
+        loss.
+    kernel : Kernel, str or callable, optional
+        "linear", "rbf", or a function of two points or tables. The default is RBF with gamma =
+        1/columns.
+    C, lam : float, optional
+        Give one of them. With neither, C is 1.
+    intercept : bool
+        Whether f has an unpenalised constant b.
+    weights : array, optional
+        The wᵢ, which are otherwise 1.
+    loss : Loss or str
+        V, such as "hinge", "logistic" or "huber:delta=2".
+
+    Attributes
+    ----------
+    K, Q, Phi : array
+        The Gram matrix, diag(y) K diag(y), and features with K = ΦΦᵀ.
+    costs : array
+        Cᵢ = C wᵢ.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> instance.n, instance.lam
+    (5, 0.0125)
     """
 
     y: Array
@@ -307,8 +343,12 @@ class Instance(BaseInstance):
 class MulticlassInstance(BaseInstance):
     """min C Σᵢ wᵢ Σ_{j ≠ yᵢ} (fⱼ(xᵢ) + 1/(k − 1))₊ + ¼ Σⱼ ‖fⱼ‖², with Σⱼ fⱼ = 0.
 
-    The multicategory SVM of Lee, Lin and Wahba (2004). `y` holds each row's position in
-    `classes`.
+    The multicategory SVM of Lee, Lin and Wahba (2004). `y` holds each row's position in `classes`.
+
+    Parameters
+    ----------
+    X, y, kernel, C, lam, intercept, weights, loss
+        As for `Instance`, with any number of labels. The loss must be the hinge.
     """
 
     y: Indices

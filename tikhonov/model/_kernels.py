@@ -121,7 +121,13 @@ class Linear(Kernel):
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
-    """K(x, x') = (gamma ⟨x, x'⟩ + coef0) ** degree, as in LIBSVM."""
+    """K(x, x') = (gamma ⟨x, x'⟩ + coef0) ** degree, as in LIBSVM.
+
+    Parameters
+    ----------
+    degree : int
+    gamma, coef0 : float
+    """
 
     name = "poly"
     degree: int = 3
@@ -178,7 +184,13 @@ class Polynomial(Kernel):
 
 @dataclass(frozen=True)
 class RBF(Kernel):
-    """K(x, x') = exp(−gamma ‖x − x'‖²)."""
+    """K(x, x') = exp(−gamma ‖x − x'‖²).
+
+    Parameters
+    ----------
+    gamma : float
+        1/(2σ²), for a width σ.
+    """
 
     name = "rbf"
     gamma: float = 1.0

@@ -15,8 +15,23 @@ from tikhonov.model._types import Array, Indices
 class Solution:
     """f = Σ cⱼ K(·, xⱼ) + b, with what its solver knew besides.
 
-    Values are in the C-form, C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖². What a formulation does not have is
-    None. In the multicategory problem each array has one column a class.
+    Values are in the C-form, C Σ wᵢ V(yᵢ, f(xᵢ)) + ½‖f‖². What a formulation does not have is None.
+    In the multicategory problem each array has one column a class.
+
+    Attributes
+    ----------
+    objective, lambda_objective : float
+        In the C-form and in the λ-form.
+    c, b, w : array
+        The function; w only where it was found on explicit features.
+    alpha, zeta, xi : array or None
+        The multipliers of the margins and of ξ ≥ 0, and the slacks.
+    decision_values, support : array
+        f(xᵢ), and the rows of the support vectors.
+    status : str
+        The solver's word.
+    gap : float or None
+        (upper − lower)/lower, of bounds on the optimum.
     """
 
     instance: BaseInstance = field(repr=False)

@@ -39,12 +39,30 @@ def fit(
 ) -> Solution:
     """Solve an instance to a relative duality gap of `rtol`, without cvxpy.
 
-    The solution's `gap` bounds how far its objective is from the optimum, relatively, rounding
-    allowed for. Its `status` is "optimal" if that is within `rtol`; otherwise it says why not,
-    and so does a RuntimeWarning.
+    Parameters
+    ----------
+    instance : Instance
+    rtol : float
+    start : array, optional
+        A c to begin from, such as that of a solution at a nearby C.
+    memory_mb : float
+        For the kernel values that are held at once.
+    max_seconds : float, optional
+        After this long, the best point so far is returned.
+    progress : callable, optional
+        Given a line of text now and then.
 
-    `start` is a c to begin from, such as that of a solution at a nearby C. `memory_mb` bounds the
-    kernel values held at once. After `max_seconds`, the best point so far is returned.
+    Returns
+    -------
+    Solution
+        Its ``gap`` bounds how far its objective is from the optimum. If that exceeds `rtol`, its
+        ``status`` and a RuntimeWarning say why.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> tk.fit(instance).support.tolist()
+    [1, 2, 4]
     """
     given = _checked_instance(instance)
     instance, columns = given.without_empty_columns() if given.kernel.is_linear else (given, None)

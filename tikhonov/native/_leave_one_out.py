@@ -54,12 +54,22 @@ class LeaveOneOut:
 
 
 def leave_one_out(instance: Instance, lams: Any = None) -> LeaveOneOut:
-    """The leave-one-out and GCV errors of the square loss at each λ, in the order given.
+    """The leave-one-out and GCV errors of the square loss at each λ, with no refitting.
 
-    Leaving a row out sets its weight to zero. So C = 1/(2λn) and the other weights are held
-    fixed; on the n − 1 rows that remain, that is a λ larger by n/(n − 1).
+    Leaving a row out sets its weight to zero. So C = 1/(2λn) and the other weights are held fixed;
+    on the n − 1 rows that remain, that is a λ larger by n/(n − 1).
 
-    A λ so small beside K that rounding decides the residuals is refused.
+    Parameters
+    ----------
+    instance : Instance
+        With the square loss.
+    lams : array, optional
+        One so small beside K that rounding decides the residuals is refused.
+
+    Returns
+    -------
+    LeaveOneOut
+        It has ``errors``, ``gcv`` and ``residuals`` in the order of `lams`, and ``best_lam``.
     """
     curvature = _curvature(instance)
     lams = _checked_lams(instance, lams)

@@ -86,7 +86,20 @@ class Recheck:
 
 
 def recheck(path: PathLike, *, progress: Progress = silent) -> Recheck:
-    """Confirm a saved certificate with no solver. What is not a whole certificate is bad input."""
+    """Confirm a saved certificate, with no solver.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from ``Bounds.save``. What is not a whole certificate is an InputError.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Recheck
+        It has a ``verdict``, and the ``lower`` and ``upper`` that were confirmed.
+    """
     file = Path(path)
     if file.exists() and not (file.is_file() and file.stat().st_size <= MAX_CERTIFICATE_BYTES):
         raise InputError(f"{path} is not a file of at most {MAX_CERTIFICATE_BYTES:,} bytes.")

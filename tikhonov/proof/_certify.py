@@ -55,11 +55,32 @@ def certify(
     w: Any = None,
     progress: Progress = silent,
 ) -> Bounds:
-    """Bounds on the optimum that hold however wrong `alpha`, `c`, `b` and `w` are.
+    """Bounds on the optimum that hold however wrong the given numbers are.
 
-    The better they are, the narrower the bracket. `distance` is about the function of `w`, or
-    else of `c`, or else of `alpha` once it is made feasible. A Solution may be passed in place of
-    `alpha`.
+    The better they are, the narrower the bounds.
+
+    Parameters
+    ----------
+    instance : Instance or MulticlassInstance
+    alpha : array or Solution, optional
+        The dual variable.
+    c, b, w : array, optional
+        The function Σ cⱼ K(·, xⱼ) + b, or ⟨w, Φ(·)⟩ + b.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Bounds
+        ``lower`` and ``upper`` are fractions. ``distance`` bounds ‖f − f*‖, and ``save`` writes a
+        certificate.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> bounds = tk.certify(instance, [0, 3.001, 8, 0, 8])
+    >>> bounds.lower <= 18.5 <= bounds.upper
+    True
     """
     if not isinstance(instance, BaseInstance):
         raise InputError(f"expected a tk.Instance, not {type(instance).__name__}.")

@@ -8,7 +8,28 @@ from tikhonov.proof._svm_reference import check_digits, svm_reference
 
 
 def reference(instance: Any, digits: int = 30, *, progress: Progress = silent) -> Any:
-    """The optimum with `digits` proven digits."""
+    """Prove the optimum of an instance, or of a linear or quadratic program.
+
+    Parameters
+    ----------
+    instance : Instance, MulticlassInstance, cvxpy.Problem or Formulation
+    digits : int
+        How far the bounds should agree. If they cannot, the best ones are returned.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Bracket
+        ``lower`` and ``upper`` are fractions. For an instance it has the ``solution``, and for a
+        problem a ``status``.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> tk.reference(instance).lower
+    Fraction(37, 2)
+    """
     if isinstance(instance, BaseInstance) or not hasattr(instance, "solve"):
         return svm_reference(instance, digits, progress=progress)
     from tikhonov.convex import convex_form  # it loads cvxpy

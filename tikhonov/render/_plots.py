@@ -42,7 +42,17 @@ _MARKERS: tuple[dict[str, Any], ...] = (
 
 
 def plot_margins(report: Report, ax: "Axes | None" = None) -> "Figure":
-    """α against the margin y f(x), or under a regression loss against y − f(x)."""
+    """α against the margin y f(x), or under a regression loss against y − f(x).
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Figure
+    """
     if report.points is None or not 0 < len(report.points.margins) == len(report.points.alpha):
         raise InputError("this report has no α and margin for each point.")
     ax = ax or new_axes()
@@ -58,7 +68,17 @@ def plot_margins(report: Report, ax: "Axes | None" = None) -> "Figure":
 
 
 def plot_residuals(report: Report, ax: "Axes | None" = None) -> "Figure":
-    """Each check's worst residual as a share of its tolerance. Left of 1 is within it."""
+    """Each check's worst residual as a share of its tolerance. Left of 1 is within it.
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Figure
+    """
     shares = [(c, share_of_tolerance(c)) for c in report.checks if not c.by_definition]
     measured = [(check, share) for check, share in shares if share is not None]
     if not measured:
@@ -79,7 +99,17 @@ def plot_residuals(report: Report, ax: "Axes | None" = None) -> "Figure":
 
 
 def plot_boundary(report: Report, ax: "Axes | None" = None) -> "Figure":
-    """Data of two features, with f = 0 and the margins f = ±1, or with each class's region."""
+    """Data of two features, with f = 0 and the margins f = ±1, or with each class's region.
+
+    Parameters
+    ----------
+    report : Report
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Figure
+    """
     solution = _drawable_solution(report)
     ax = ax or new_axes()
     instance = solution.instance

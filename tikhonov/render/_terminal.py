@@ -17,7 +17,14 @@ _COLOURS = {Verdict.VERIFIED: "green", Verdict.REFUTED: "red", Verdict.INCONCLUS
 
 
 def print_report(report: Report, *, details: bool = False) -> None:
-    """Print a summary; with `details`, every check. Only the verdict is coloured, on a terminal."""
+    """Print a summary. Only the verdict is coloured, on a terminal.
+
+    Parameters
+    ----------
+    report : Report
+    details : bool
+        Print every check too.
+    """
     from rich.console import Console
 
     console = Console(force_jupyter=False, highlight=False)

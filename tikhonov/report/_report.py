@@ -46,7 +46,19 @@ class VerificationError(AssertionError):
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Checks, and what they were made on. The verdict follows from the checks alone."""
+    """Checks, and what they were made on. The verdict follows from the checks alone.
+
+    Attributes
+    ----------
+    verdict : str
+        "verified", "refuted" or "inconclusive".
+    checks : tuple of Check
+        Each has a ``name``, a ``status``, a ``value``, a ``tolerance`` and the ``rows`` that fail.
+    details : dict
+        What is particular to the function that made it, such as a counterexample.
+    notes : tuple of str
+        What was assumed or left out.
+    """
 
     checks: tuple[Check, ...]
     kind: str = "verify"  # the function that made it

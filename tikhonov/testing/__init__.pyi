@@ -1,6 +1,7 @@
 from ._assertions import assert_objective as assert_objective
 from ._assertions import assert_optimal as assert_optimal
 from ._assertions import assert_solvers_agree as assert_solvers_agree
+from ._assertions import battery as battery
 from ._assertions import over_battery as over_battery
 from ._baseline import Sweep as Sweep
 from ._grid import Grid as Grid

@@ -17,7 +17,13 @@ SPARE_DIGITS = 4
 
 
 def over_battery(**options: Any) -> Any:
-    """A pytest mark that runs a test on each `instance` of `battery(**options)`, under its name."""
+    """A pytest mark that runs a test on each ``instance`` of the battery, under its name.
+
+    Parameters
+    ----------
+    **options
+        As for `battery`.
+    """
     import pytest
 
     instances = battery(**options)
@@ -25,13 +31,27 @@ def over_battery(**options: Any) -> Any:
 
 
 def assert_solvers_agree(instance: Instance, solvers: Any = None, *, rtol: float = 1e-6) -> None:
-    """Each solver, on each formulation, reaches the optimum and meets the KKT conditions."""
+    """Assert that each solver reaches the optimum and the KKT conditions on each formulation.
+
+    Parameters
+    ----------
+    instance, solvers, rtol
+        As for `tikhonov.verify`.
+    """
     __tracebackhide__ = True
     _require_verified(verify(instance, solvers, rtol), instance)
 
 
 def assert_optimal(instance: Instance, *, rtol: float = 1e-6, **point: Any) -> None:
-    """The point meets the KKT conditions. It is given as to `check_kkt`: alpha=, c=, w=, b=, …"""
+    """Assert that a point meets the KKT conditions.
+
+    Parameters
+    ----------
+    instance : Instance
+    rtol : float
+    **point
+        As for `tikhonov.check_kkt`: ``alpha``, ``c``, ``w``, ``b`` and so on.
+    """
     __tracebackhide__ = True
     _require_verified(check_kkt(instance, rtol=rtol, **point), instance)
 
@@ -39,7 +59,17 @@ def assert_optimal(instance: Instance, *, rtol: float = 1e-6, **point: Any) -> N
 def assert_objective(
     instance: Instance, value: float, *, lambda_form: bool = False, rtol: float = 1e-6
 ) -> None:
-    """`value` is the proven optimum, to within `rtol` of it and with no absolute floor."""
+    """Assert that a value is the proven optimum.
+
+    Parameters
+    ----------
+    instance : Instance
+    value : float
+    lambda_form : bool
+        Whether the value is in the λ-form, and not the C-form.
+    rtol : float
+        There is no absolute floor.
+    """
     __tracebackhide__ = True
     if not positive(rtol, "rtol") < 1:
         raise InputError(f"rtol must be below 1, not {rtol}.")

@@ -25,6 +25,16 @@ NO_PLAIN = (
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
+    """What a sweep measured. ``save`` makes it a baseline, and ``against`` compares it with one.
+
+    Attributes
+    ----------
+    cells : tuple of Cell
+        One for each problem, formulation and solver.
+    versions : dict
+        Of the solvers and libraries.
+    """
+
     cells: tuple[Cell, ...]
     versions: dict[str, str]
     arguments: tuple[str, ...] = ()  # the command line that gives the same grid

@@ -25,6 +25,7 @@ from tikhonov.convex import (
     number_of,
 )
 from tikhonov.formulations import named_problem, numbers_of
+from tikhonov.model import BaseInstance
 from tikhonov.proof import QUICKLY_EXACT, reference
 from tikhonov.report import Check, Report, Status
 from tikhonov.testing._grid import SweptProblem
@@ -115,12 +116,12 @@ def _solve(form: Any, solver: str | Solver) -> tuple[Fields, Any]:
     return {"outcome": "solved", "status": status, "objective": float(objective)}, solution
 
 
-def _call(instance: Any, solver: Solver) -> tuple[Fields, Any]:
+def _call(instance: BaseInstance, solver: Solver) -> tuple[Fields, Any]:
     answer = solver.answer(instance)
     return {"outcome": "solved", "status": str(getattr(answer, "status", ""))}, answer
 
 
-def _search(problem: Any, solver: str) -> tuple[str, Values]:
+def _search(problem: cp.Problem, solver: str) -> tuple[str, Values]:
     terms = sum(variable.size for variable in problem.variables())
     best = best_of(
         [Search(StandardForm(problem), solver, terms=terms)],

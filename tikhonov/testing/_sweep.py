@@ -49,14 +49,30 @@ def sweep(
     journal: PathLike | None = None,
     progress: Progress = silent,
 ) -> Sweep:
-    """Give every formulation of every problem to every solver, plainly and at our best effort.
+    """Give every formulation of every problem to every solver, and count the proven digits.
 
-    `instances` is a dict by name, or a list, of instances, variants, Formulations or cvxpy
-    problems. `solvers` are names or Solvers, by default Clarabel, ECOS and OSQP.
+    Parameters
+    ----------
+    instances : list or dict
+        Instances, variants, Formulations or cvxpy problems.
+    solvers : str, Solver or list, optional
+        The default is Clarabel, ECOS and OSQP.
+    formulations : list of str, optional
+        The default is all.
+    time_limit : float, optional
+        Seconds for a solve; 60 by default.
+    jobs : int, optional
+        Child processes at once. With 0, all runs in this process, with no time limit.
+    dask : str, optional
+        The address of a cluster.
+    journal : path, optional
+        A file from which an interrupted sweep resumes.
+    progress : callable, optional
+        Given a line of text now and then.
 
-    Each solve runs in a child process for up to `time_limit` seconds (60), `jobs` at once or on the
-    cluster at `dask`. With `jobs=0` it runs in this process, with no limit. With a `journal` file,
-    an interrupted sweep resumes.
+    Returns
+    -------
+    Sweep
     """
     grid = Grid.of(problems_named(instances), formulations, solvers)
     if journal is not None:

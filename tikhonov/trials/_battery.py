@@ -43,10 +43,23 @@ def battery(
     extreme: bool = True,
     seed: int = 0,
 ) -> dict[str, Instance]:
-    """Instances by name, all with this loss, and all with or all without intercept and weights.
+    """Small instances that reach the corners: singular K, repeated points, extreme C.
 
-    `kernels` holds names, for kernels of that kind with various parameters, or kernels.
-    `extreme=False` leaves out what no solver can be expected to take without rescaling.
+    Parameters
+    ----------
+    loss : Loss or str
+    intercept, weights : bool
+        Whether all have an intercept, and unequal weights.
+    kernels : str, Kernel or list
+        A name stands for kernels of that kind with various parameters.
+    extreme : bool
+        If false, what no solver can be expected to take without rescaling is left out.
+    seed : int
+
+    Returns
+    -------
+    dict
+        Instances by name.
     """
     loss, allowed = resolve_loss(loss), resolve_kernels(kernels)
     if not isinstance(weights, bool):

@@ -11,7 +11,16 @@ import numpy as np
 from scipy import sparse
 
 from tikhonov._errors import InputError
-from tikhonov.convex import Indefinite, Names, NotConvex, convex_form, rewritten, shortened, sketch
+from tikhonov.convex import (
+    Indefinite,
+    Names,
+    Node,
+    NotConvex,
+    convex_form,
+    rewritten,
+    shortened,
+    sketch,
+)
 from tikhonov.formulations import Formulation
 from tikhonov.model import UNIT_ROUNDOFF, Instance, dense
 
@@ -114,7 +123,7 @@ def _check_numbers(problem: Any, instance: Instance) -> None:
             raise Unusable("builds", f"The problem holds a NaN.{_singular_advice(instance)}")
 
 
-def _as_squares(node: Any) -> Any:
+def _as_squares(node: Node) -> Any:
     """On a singular matrix, cvxpy's own factor can be far off."""
     if not isinstance(node, cp.QuadForm) or not node.variables():
         return None

@@ -87,10 +87,22 @@ def check_conditions(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Report:
-    """Do `conditions(instance, at)` hold at the optimum of `builder(instance)`?
+    """Test whether conditions hold at the optimum of a formulation, on many instances.
 
-    They are a dict of cvxpy constraints by name. `at[name]` is a variable or a constraint's
-    multiplier at the optimum, as a cvxpy constant. The other arguments are `check_formulation`'s.
+    Parameters
+    ----------
+    builder : callable
+        From an instance to a cvxpy problem or a Formulation.
+    conditions : callable
+        ``conditions(instance, at)`` gives a dict of cvxpy comparisons by name. ``at[name]`` is a
+        variable, or a constraint's multiplier, at the optimum.
+    instances, loss, intercept, weights, kernels, seed, rtol, progress
+        As for `check_formulation`.
+
+    Returns
+    -------
+    Report
+        If it is refuted, ``details["counterexample"]`` holds a small instance and its optimum.
     """
     require_builder(builder, "the builder")
     require_builder(conditions, "`conditions`, like the builder,")

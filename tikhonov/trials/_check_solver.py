@@ -157,14 +157,23 @@ def check_solver(
     time_limit: float = 10.0,
     progress: Progress = silent,
 ) -> Report:
-    """Does the solver's answer pass `check_kkt` on every instance of the battery?
+    """Test whether a solver's answers pass `check_kkt`, on many instances.
 
-    `solver` is a Solver, or a function from an instance to α, to a dict of `check_kkt`'s keywords
-    or to a Solution. A cvxpy solver is given the dual. The other arguments are those of
-    `check_formulation`, and `time_limit` is the processor seconds for one solve.
+    Parameters
+    ----------
+    solver : Solver or callable
+        A function takes an instance, and returns α, a dict of `check_kkt`'s keywords or a Solution.
+        A cvxpy solver is given the dual.
+    instances, loss, intercept, weights, kernels, seed, rtol, progress
+        As for `check_formulation`.
+    time_limit : float
+        Processor seconds for one solve.
 
-    If the report is refuted, `details["counterexample"]` holds a small instance with its code, and
-    `details["diagnosis"]` the cause, if one fits most of the wrong answers.
+    Returns
+    -------
+    Report
+        If it is refuted, ``details`` has a small ``counterexample``, and a ``diagnosis`` if one
+        cause fits most of the wrong answers.
     """
     first, *others = solvers_named([solver])
     if others:

@@ -18,7 +18,16 @@ PAPER = "Crammer and Singer (2001)"
 
 @takes("many classes")
 def crammer_singer(instance: BaseInstance) -> Variant:
-    """Many classes, each row paying for its nearest rival alone."""
+    """Many classes, each row paying for its nearest rival alone.
+
+    Parameters
+    ----------
+    instance : Instance or MulticlassInstance
+
+    Returns
+    -------
+    Variant
+    """
     instance = with_many_classes(instance)
     C, n, Y = cost(instance), instance.n, np.eye(instance.k)[instance.y]
 

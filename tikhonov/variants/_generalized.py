@@ -16,7 +16,21 @@ PAPER = "Tikhonov (1963)"
 
 @takes("of its loss")
 def generalized(instance: Instance, operator: Any = None, prior: Any = None) -> Variant:
-    """Tikhonov's own form. Γ is the identity and w₀ zero unless given. Γ's null space is free."""
+    """Tikhonov's own form, with the penalty ½‖Γ(w − w₀)‖².
+
+    Parameters
+    ----------
+    instance : Instance
+        With explicit features.
+    operator : array, optional
+        Γ, whose null space is free. The default is the identity.
+    prior : array, optional
+        w₀. The default is zero.
+
+    Returns
+    -------
+    Variant
+    """
     C, Phi = cost(with_explicit_features(instance)), instance.Phi
     d = Phi.shape[1]
     Gamma = finite_array(np.eye(d) if operator is None else dense(operator), "operator")

@@ -20,7 +20,16 @@ ROUNDING = 1e-12
 
 @takes("of its loss")
 def hard_margin(instance: Instance) -> Variant:
-    """The widest margin that no point lies inside. A row of weight zero is left out."""
+    """The widest margin that no point lies inside. A row of weight zero is left out.
+
+    Parameters
+    ----------
+    instance : Instance
+
+    Returns
+    -------
+    Variant
+    """
     y, counts = with_two_classes(instance).y, 1.0 * (instance.weights > 0)
 
     w, b = weight_vector(instance), intercept(instance)

@@ -14,7 +14,16 @@ PAPER = "Bradley and Mangasarian (1998)"
 
 @takes("of its loss")
 def l1(instance: Instance) -> Variant:
-    """The instance's loss with the 1-norm of w, which makes w sparse."""
+    """The instance's loss with the 1-norm of w, which makes w sparse.
+
+    Parameters
+    ----------
+    instance : Instance
+
+    Returns
+    -------
+    Variant
+    """
     C, Phi = cost(with_explicit_features(instance)), instance.Phi
 
     w, b, f = weight_vector(instance), intercept(instance), cp.Variable(instance.n, name="f")

@@ -15,7 +15,18 @@ PAPER = "Schölkopf, Smola, Williamson and Bartlett (2000)"
 
 @takes("of its loss")
 def nu_svc(instance: Instance, nu: float = 0.5) -> Variant:
-    """At most a share ν of the rows lies inside the margin ρ. NuSVC's f is this one over ρ."""
+    """At most a share ν of the rows lies inside the margin ρ. NuSVC's f is this one over ρ.
+
+    Parameters
+    ----------
+    instance : Instance
+    nu : float
+        ν, above 0 and at most 1.
+
+    Returns
+    -------
+    Variant
+    """
     y, n = with_two_classes(instance).y, instance.n
     nu_ = cp.Parameter(name="nu", value=checked_nu(nu), pos=True)
 

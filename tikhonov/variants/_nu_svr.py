@@ -15,7 +15,18 @@ PAPER = "Schölkopf, Smola, Williamson and Bartlett (2000)"
 
 @takes("real")
 def nu_svr(instance: Instance, nu: float = 0.5) -> Variant:
-    """Regression in a tube whose width ε is chosen so that at most a share ν lies outside it."""
+    """Regression in a tube whose width ε is chosen so that at most a share ν lies outside it.
+
+    Parameters
+    ----------
+    instance : Instance
+    nu : float
+        ν, above 0 and at most 1.
+
+    Returns
+    -------
+    Variant
+    """
     check_instance(instance)
     if not instance.loss.regression:
         raise InputError('nu_svr needs real targets: give the instance loss="epsilon_insensitive".')

@@ -15,7 +15,18 @@ PAPER = "Schölkopf, Platt, Shawe-Taylor, Smola and Williamson (2001)"
 
 @takes("none")
 def one_class(instance: BaseInstance, nu: float = 0.5) -> Variant:
-    """It decides by g − ρ, which is OneClassSVM's decision over νn. Labels are ignored."""
+    """It decides by g − ρ, which is OneClassSVM's decision over νn. Labels are ignored.
+
+    Parameters
+    ----------
+    instance : Instance
+    nu : float
+        ν, above 0 and at most 1.
+
+    Returns
+    -------
+    Variant
+    """
     instance, n = without_labels(instance), instance.n
     nu_ = cp.Parameter(name="nu", value=checked_nu(nu), pos=True)
 

@@ -20,6 +20,16 @@ def svdd(instance: BaseInstance, nu: float = 0.5) -> Variant:
     """The least ball around most of the data. It decides by R² − ‖Φ(x) − a‖². Labels are ignored.
 
     With b = R² − ‖a‖² in place of R², the constraints are linear, and the primal is a QP.
+
+    Parameters
+    ----------
+    instance : Instance
+    nu : float
+        ν, above 0 and at most 1.
+
+    Returns
+    -------
+    Variant
     """
     instance, n = without_labels(instance), instance.n
     nu_, diagonal = cp.Parameter(name="nu", value=checked_nu(nu), pos=True), instance.diagonal

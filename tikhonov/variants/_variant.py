@@ -52,7 +52,16 @@ class VariantFormulation(Formulation):
 
 @dataclass(frozen=True)
 class Variant:
-    """`conditions(instance, at)` is for the primal, as `tk.check_conditions` takes it."""
+    """A relative of the SVM, which `tikhonov.verify` checks.
+
+    Attributes
+    ----------
+    primal, dual : Formulation
+        Each is written by hand.
+    conditions : callable
+        The primal's KKT conditions, as `tikhonov.check_conditions` takes them.
+    paper : str
+    """
 
     name: str
     primal: VariantFormulation

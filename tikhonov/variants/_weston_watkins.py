@@ -18,7 +18,16 @@ PAPER = "Weston and Watkins (1999)"
 
 @takes("many classes")
 def weston_watkins(instance: BaseInstance) -> Variant:
-    """Many classes, each row paying for every rival that comes within the margin."""
+    """Many classes, each row paying for every rival that comes within the margin.
+
+    Parameters
+    ----------
+    instance : Instance or MulticlassInstance
+
+    Returns
+    -------
+    Variant
+    """
     instance = with_many_classes(instance)
     C, Y, rivals = cost(instance), np.eye(instance.k)[instance.y], instance.class_weights
 

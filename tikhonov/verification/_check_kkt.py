@@ -78,13 +78,34 @@ def check_kkt(
 ) -> Report:
     """Judge a claimed solution, exactly as it is given.
 
-    `alpha` is the dual variable: y∘c under a classification loss, c under a regression loss.
-    f is given by `w` (on explicit features) or `c`, or else it is f_α. Whatever is left out is
-    defined from the rest, and a condition that then holds by definition is marked so.
-    A Solution may be passed in place of `alpha`, and is judged in every number that it holds.
+    Whatever is left out is defined from the rest, and a condition that then cannot fail is marked
+    so.
 
-    With `digits`, the question is whether an optimum rounds to these numbers. Otherwise, if they
-    are not verified, `details["diagnosis"]` is a cause that was tested, or None.
+    Parameters
+    ----------
+    instance : Instance or MulticlassInstance
+    alpha : array or Solution, optional
+        The dual variable: y∘c under a classification loss, and c in regression. A Solution is
+        judged in every number that it holds.
+    c, w, b : array, optional
+        The function, by its coefficients or on explicit features, and its intercept.
+    xi, zeta : array, optional
+        The slacks, and the multipliers of ξ ≥ 0.
+    rtol : float
+        The relative accuracy that is asked of the objective.
+    digits : int, optional
+        Ask instead whether an optimum rounds to these numbers.
+
+    Returns
+    -------
+    Report
+        ``details["diagnosis"]`` is a cause that was tested, or None.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> print(tk.check_kkt(instance, [0, 3, 8, 0, 8]).verdict)
+    verified
     """
     rtol, numbers = check_rtol(rtol), {"c": c, "xi": xi, "zeta": zeta, "b": b, "w": w}
     if digits is not None:
@@ -270,7 +291,9 @@ def _explained(report: Report, causes: list[Cause]) -> Report:
     return replace(report, details=details)
 
 
-def _read_claim(instance: Any, alpha: Any, c: Any, xi: Any, zeta: Any, b: Any, w: Any) -> Claim:
+def _read_claim(
+    instance: BaseInstance, alpha: Any, c: Any, xi: Any, zeta: Any, b: Any, w: Any
+) -> Claim:
     if not isinstance(instance, BaseInstance):
         raise InputError(f"expected a tk.Instance, not {type(instance).__name__}.")
     if alpha is None and c is None and w is None:

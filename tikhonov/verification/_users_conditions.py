@@ -117,7 +117,8 @@ def _misses(stated: Stated, at: At) -> dict[str, Any]:
     if not isinstance(conditions, Mapping) or not conditions:
         raise InputError('`conditions` must return a dict, such as {"name": left == right}.')
     for name, condition in conditions.items():
-        if not isinstance(condition, kinds.Equality | kinds.Inequality) or condition.variables():
+        is_relation = isinstance(condition, kinds.Equality | kinds.Inequality)
+        if not is_relation or condition.variables():
             raise InputError(
                 f"The condition {name!r} must compare cvxpy constants with ==, <= or >=, so that "
                 "its miss can be measured. Write it with at[name], not with its .value."

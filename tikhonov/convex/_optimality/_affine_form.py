@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.atom import Atom
 from scipy import sparse
 
 from tikhonov.convex._atoms import Rule, kind, rule_of
@@ -171,7 +172,7 @@ def curved_atoms(expressions: Iterable[Any]) -> Iterator[Any]:
         yield from walk(expression)
 
 
-def _constant(atom: Any, arg: Any) -> Any:
+def _constant(atom: Atom, arg: cp.Expression) -> Any:
     is_sparse = sparse.issparse(arg.value) and kind(atom) == "quadform"
     return sparse.csr_array(arg.value, dtype=float) if is_sparse else dense(arg.value).astype(float)
 
@@ -185,7 +186,7 @@ def _picking(sources: Indices, width: int) -> Matrix:
     return sparse.csr_array((np.ones(ends[-1]), sources[sources >= 0], ends), (len(sources), width))
 
 
-def _sum_map(node: Any) -> Matrix:
+def _sum_map(node: Atom) -> Matrix:
     starts = np.cumsum([0, *(arg.size for arg in node.args)])
     pairs = [summed(node, k) for k in range(len(node.args))]
     targets = np.concatenate([target for target, _ in pairs])

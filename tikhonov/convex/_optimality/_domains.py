@@ -7,6 +7,7 @@ outside is read as on the edge, where the atom takes its limit. That may be infi
 from typing import Any
 
 import numpy as np
+from cvxpy.atoms.atom import Atom
 
 from tikhonov.convex._atoms import Rule, kind, rule_of
 from tikhonov.convex._cvxpy import applied, own_domain
@@ -18,7 +19,7 @@ AT_A_SINGULAR_MATRIX = {"log_det": -np.inf, "tr_inv": np.inf}
 OF_SEMIDEFINITE_MATRICES = "matrixfrac", "von_neumann_entr", *AT_A_SINGULAR_MATRIX
 
 
-def floors_of(atom: Any) -> dict[int, float]:
+def floors_of(atom: Atom) -> dict[int, float]:
     """The least value of each argument that has one."""
     bounds = (c.args for c in own_domain(atom) if kind(c) == "inequality")
     return {
@@ -29,7 +30,7 @@ def floors_of(atom: Any) -> dict[int, float]:
     }
 
 
-def value_within(atom: Any, arguments: list[Any], floors: dict[int, float]) -> Array:
+def value_within(atom: Atom, arguments: list[Any], floors: dict[int, float]) -> Array:
     """Flat, with each argument raised to its floor."""
     inside = [np.asarray(np.maximum(x, floors.get(k, -np.inf))) for k, x in enumerate(arguments)]
     try:
@@ -47,7 +48,7 @@ def value_within(atom: Any, arguments: list[Any], floors: dict[int, float]) -> A
     return np.ravel(value)
 
 
-def _of_a_matrix(atom: Any, others: list[Array], X: Array) -> Array:
+def _of_a_matrix(atom: Atom, others: list[Array], X: Array) -> Array:
     if kind(atom) in OF_SEMIDEFINITE_MATRICES:
         eigenvalues, V = np.linalg.eigh(X)
         if eigenvalues.min() <= 0:

@@ -1,7 +1,6 @@
 """What a solver's answer leaves open: whether there is another optimum, or none."""
 
 from dataclasses import replace
-from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -18,7 +17,7 @@ from tikhonov.convex._values import Values
 from tikhonov.model import RESIDUE, Array
 
 
-def what_is_unfixed(problem: Any, unit: float) -> Values:
+def what_is_unfixed(problem: cp.Problem, unit: float) -> Values:
     """Values of the variables and multipliers that are zero just where the optimum fixes them.
 
     The prices and the right sides are tilted a little, one way and the other. A unique optimum then
@@ -42,7 +41,7 @@ def what_is_unfixed(problem: Any, unit: float) -> Values:
     return standard.map_back(Point(*(jump.astype(float) for jump in jumps)))[1]
 
 
-def is_shown_infeasible(constraints: list[Any]) -> bool:
+def is_shown_infeasible(constraints: list[cp.Constraint]) -> bool:
     """By Farkas: z in the dual cone with Aᵀz = 0 and bᵀz < 0. The solver only suggests z."""
     program = StandardForm(cp.Problem(cp.Minimize(0), constraints)).program
     program = Scaled.naturally(program, 1.0).program

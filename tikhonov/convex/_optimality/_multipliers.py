@@ -157,7 +157,7 @@ class Multipliers:
                 terms.append(slopes[columns][rows] @ cp.vec(node, order="C")[rows])
         return weights, sum(map(cp.sum, terms))
 
-    def _shares(self, variable: Any, value: Any, lowest: Array) -> Array:
+    def _shares(self, variable: cp.Variable, value: Any, lowest: Array) -> Array:
         """What each row of the variable gains by moving alone, for those that move the most."""
         x, entries = self._at.x, np.atleast_1d(self._stack.form.entries[variable.id])
         moves = np.append(np.abs(lowest - x) / self._sizes.unknowns, 0)[entries]

@@ -28,8 +28,8 @@ class OwnProblem:
     def __init__(
         self,
         stack: Stack,
-        objective: Any,
-        constraints: list[Any],
+        objective: cp.Expression,
+        constraints: list[cp.Constraint],
         *,
         fixed: dict[int, Array] | None = None,
         box: tuple[Array, Array] | None = None,

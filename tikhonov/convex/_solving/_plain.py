@@ -20,14 +20,25 @@ from tikhonov.convex._solving._solvers import (
     spelled,
 )
 from tikhonov.convex._values import Values, detached, values_of
+from tikhonov.model import BaseInstance
 
 
 class Solver:
     """One solve of the problem as written, with exactly these options and no help from us.
 
-    `solver` is the name of a cvxpy solver, a cvxpy solver object, or a function from an instance
-    to α, to a dict of `check_kkt`'s keywords or to a Solution. A function takes the options as
-    keywords. An option that the solver does not know is an InputError.
+    Parameters
+    ----------
+    solver : str, cvxpy solver or callable
+        A function takes an instance, and returns α, a dict of `check_kkt`'s keywords or a Solution.
+    **options
+        For the solver; a function takes them as keywords. An unknown one is an InputError.
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> solution = dual(instance).solve(tk.Solver("OSQP", max_iter=200))
+    >>> round(solution.objective, 3)
+    18.5
     """
 
     solver: Any
@@ -54,7 +65,7 @@ class Solver:
         """For a name, the plain solve at the solver's defaults."""
         return solver if isinstance(solver, Solver) else cls(solver)
 
-    def solve(self, problem: Any) -> tuple[str, Values]:
+    def solve(self, problem: cp.Problem) -> tuple[str, Values]:
         """The solver's word and its answer to a cvxpy problem, which is left as it is."""
         if self.is_function:
             raise InputError(f"{self} is a function of an instance, and solves no cvxpy problem.")
@@ -73,7 +84,7 @@ class Solver:
             raise failure(SolverError, self, fresh.status)
         return str(fresh.status), values
 
-    def answer(self, instance: Any) -> Any:
+    def answer(self, instance: BaseInstance) -> Any:
         """What a function returns for the instance."""
         try:
             return self.solver(instance, **self.options)
@@ -92,7 +103,7 @@ class Solver:
         solver = repr(self.name) if isinstance(self.solver, str) else self.name
         return f"Solver({', '.join(filter(None, (solver, self.settings)))})"
 
-    def _call(self, problem: Any, options: dict[str, Any]) -> None:
+    def _call(self, problem: cp.Problem, options: dict[str, Any]) -> None:
         with warnings.catch_warnings(action="ignore"):  # the status says what cvxpy would warn of
             problem.solve(solver=self.solver, **copy.deepcopy(spelled(self.solver, options)))
 

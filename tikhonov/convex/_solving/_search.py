@@ -1,7 +1,7 @@
 """Our best effort with one solver: solve again and again, in better units, until told to stop."""
 
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
@@ -235,7 +235,7 @@ class Search:
 
 
 def best_answer(
-    problem: Any, size: float = 1.0, *, enough: float = 0.0, rtol: float = ACCURATE
+    problem: cp.Problem, size: float = 1.0, *, enough: float = 0.0, rtol: float = ACCURATE
 ) -> Answer:
     """From the default solvers in turn.
 

@@ -11,7 +11,18 @@ FORMULA = "max −C Σ wᵢ V*(yᵢ, sᵢ) − ½ cᵀKc  subject to  cᵢ = −
 
 
 def fenchel_dual(instance: Instance) -> Formulation:
-    """The dual of any loss V = φ(offset + sign f), over c and the slopes s = −sign c/C of φ."""
+    """The dual of any loss V = φ(offset + sign f), over c and the slopes s = −sign c/C of φ.
+
+    Parameters
+    ----------
+    instance : Instance
+        The data, kernel, C, weights and intercept.
+
+    Returns
+    -------
+    Formulation
+        Its variables are ``c`` and ``s``.
+    """
     check_instance(instance)
     C, loss, weights = cost(instance), instance.loss, instance.weights
     offset, sign = loss.frame(instance.y)

@@ -15,7 +15,18 @@ FORMULA = "min (1/n) Σ wᵢ V(yᵢ, f(xᵢ) + b) + λ‖f‖²"
 
 
 def tikhonov_primal(instance: Instance) -> Formulation:
-    """Tikhonov regularization with any loss, over f = ⟨w, Φ(·)⟩, in the λ-form."""
+    """Tikhonov regularization with any loss, over f = ⟨w, Φ(·)⟩, in the λ-form.
+
+    Parameters
+    ----------
+    instance : Instance
+        The data, kernel, C, weights and intercept.
+
+    Returns
+    -------
+    Formulation
+        Its variable is ``w``, and its parameter ``lam``.
+    """
     check_instance(instance)
     lam, w, b = regularization(instance), weight_vector(instance), intercept(instance)
     f, norm = instance.Phi @ w, cp.sum_squares(w)

@@ -28,15 +28,34 @@ from tikhonov.model import BaseInstance, Solution
 
 
 class Formulation:
-    """`problem` is the formula as written: inspect it, extend it, or solve it yourself."""
+    """A cvxpy problem over an instance, with names for its parts.
+
+    Parameters
+    ----------
+    name, formula : str
+        What reports call it, and the problem as text.
+    instance : Instance or MulticlassInstance
+    objective : cvxpy.Minimize or cvxpy.Maximize
+    constraints : dict
+        cvxpy constraints by name.
+
+    Attributes
+    ----------
+    problem : cvxpy.Problem
+        The formula as written: inspect it, extend it, or solve it yourself.
+    variables, constraints, parameters : dict
+        By name.
+    f : cvxpy.Expression
+        f(xᵢ) + b on the training rows.
+    """
 
     def __init__(
         self,
         name: str,
         formula: str,
         instance: BaseInstance,
-        objective: Any,
-        constraints: dict[str, Any],
+        objective: cp.Minimize | cp.Maximize,
+        constraints: dict[str, cp.Constraint],
     ) -> None:
         self.name, self.formula = name, formula
         self.constraints = constraints
@@ -114,7 +133,7 @@ class Formulation:
         value = self._instance.C if self._parameter is self.roles.C else self._instance.lam
         self._parameter.value = self._parameter_value = value  # type: ignore[assignment]
 
-    def add_constraint(self, constraint: Any, name: str | None = None) -> None:
+    def add_constraint(self, constraint: cp.Constraint, name: str | None = None) -> None:
         """Add a cvxpy constraint to `problem` and to `constraints`."""
         if not isinstance(constraint, cp.Constraint):
             raise InputError(f"expected a cvxpy constraint, not {type(constraint).__name__}.")
@@ -134,7 +153,7 @@ class Formulation:
         gone = self.constraints.pop(name)
         self._change(self.problem.objective, [c for c in self.problem.constraints if c is not gone])
 
-    def add_term(self, expression: Any) -> None:
+    def add_term(self, expression: cp.Expression) -> None:
         """Add a scalar to the objective, as it is written and in the problem's own units."""
         if not isinstance(expression, cp.Expression) or not expression.is_scalar():
             raise InputError("a term must be a scalar cvxpy expression, such as cp.sum(...).")
@@ -146,10 +165,18 @@ class Formulation:
         return coordinates(self.statement)
 
     def solve(self, solver: Any = None) -> Solution:
-        """Solve with the named solver, or with Clarabel, ECOS and OSQP until one is accurate.
+        """Solve it. Afterwards `variables` and `constraints` hold the answer, in its own units.
 
-        A `tk.Solver` solves it once, as it is written.
-        Afterwards `variables` and `constraints` hold the answer, in the problem's own units.
+        Parameters
+        ----------
+        solver : str or Solver, optional
+            A name gets our best effort, and a Solver one solve of the problem as written. By
+            default Clarabel, ECOS and OSQP are tried until one is accurate.
+
+        Returns
+        -------
+        Solution
+            In the C-form. It is not judged.
         """
         if not self.problem.is_dcp() or self.problem.is_mixed_integer():
             raise InputError(f"{self.name} is no longer convex by cvxpy's rules (DCP).")

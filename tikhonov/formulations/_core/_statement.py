@@ -7,7 +7,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from tikhonov.convex import assign, leaves, nodes, substituted, values_kept
+from tikhonov.convex import Node, assign, leaves, nodes, substituted, values_kept
 from tikhonov.formulations._core._roles import Roles, value_of
 from tikhonov.model import Array, BaseInstance, Function, MulticlassInstance
 
@@ -45,7 +45,7 @@ class Statement:
     def value(self, role: Any) -> Array | None:
         return value_of(role, self._leaves)
 
-    def has(self, node: Any) -> bool:
+    def has(self, node: Node) -> bool:
         return id(node) in self._nodes
 
     def function(self) -> Function | None:

@@ -10,7 +10,17 @@ FORMULA = "max Σ αᵢⱼ/(k − 1) − Σ aⱼᵀKaⱼ  subject to  0 ≤ α�
 
 
 def multiclass_dual(instance: MulticlassInstance) -> Formulation:
-    """The multicategory dual. aⱼ is column j of α less the mean of the columns; c = −2a."""
+    """The multicategory dual. aⱼ is column j of α less the mean of the columns; c = −2a.
+
+    Parameters
+    ----------
+    instance : MulticlassInstance
+
+    Returns
+    -------
+    Formulation
+        Its variable ``alpha`` has a column for each class.
+    """
     check_instance(instance, MulticlassInstance)
     C, k, K = cost(instance), instance.k, cp.psd_wrap(instance.K)
     alpha = cp.Variable((instance.n, k), name="alpha")

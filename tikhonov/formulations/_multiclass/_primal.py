@@ -12,7 +12,17 @@ FORMULA = (
 
 
 def multiclass_primal(instance: MulticlassInstance) -> Formulation:
-    """The multicategory SVM over fⱼ = ⟨wⱼ, Φ(·)⟩."""
+    """The multicategory SVM over fⱼ = ⟨wⱼ, Φ(·)⟩.
+
+    Parameters
+    ----------
+    instance : MulticlassInstance
+
+    Returns
+    -------
+    Formulation
+        Its variables have a column for each class.
+    """
     check_instance(instance, MulticlassInstance)
     C, w, b = cost(instance), weight_vector(instance), intercept(instance)
     xi = cp.Variable((instance.n, instance.k), name="xi")

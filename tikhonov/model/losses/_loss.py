@@ -42,6 +42,14 @@ class Loss(ABC):
     A subclass gives `value`, and `conjugate` with its domain `slopes`. Each formula is written
     once, with the functions of `xp`, which is cvxpy or a stand-in for it in NumPy, in ball
     arithmetic or in SymPy: abs, entr, exp, huber, log, logistic, maximum, pos, sqrt, square.
+
+    Attributes
+    ----------
+    name : str
+    slopes : (float, float)
+        The least and the greatest slope of φ.
+    regression : bool
+        Whether t is the residual.
     """
 
     name: ClassVar[str] = "custom"

@@ -82,10 +82,22 @@ def path(
 ) -> Path:
     """The solution for every C.
 
-    Under a piecewise-linear loss, such as the hinge, the solution is piecewise linear in C and is
-    followed exactly. Given `Cs`, another loss, or many rows, `fit` solves each C of a grid,
-    starting from the one before. A solution is "optimal" if its relative duality gap is at most
-    `rtol`.
+    Under a piecewise-linear loss it is followed exactly. Otherwise `fit` solves each C of a grid.
+
+    Parameters
+    ----------
+    instance : Instance
+    Cs : array, optional
+        Solve on this grid.
+    rtol : float
+        A solution is "optimal" if its relative duality gap is at most this.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Path
+        ``at(C)`` is a Solution, and ``breakpoints`` are the C at which α has a kink.
     """
     if not isinstance(instance, Instance):
         raise InputError(

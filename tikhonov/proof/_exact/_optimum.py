@@ -51,7 +51,7 @@ class ProblemBracket(Bracket):
         return f"Reference({self.status}, {lower=!s}, {upper=!s}, assumptions={self.assumptions})"
 
 
-def exact_optimum(problem: Any) -> ProblemBracket:
+def exact_optimum(problem: cp.Problem) -> ProblemBracket:
     """Of a problem from `convex_form`."""
     program, rounded = rational_program(problem)
     assumptions = [ROUNDED.format(text) for text in dict.fromkeys(rounded)]

@@ -90,7 +90,7 @@ class Quadratic:
     __radd__, __rmul__ = __add__, __mul__
 
 
-def rational_program(problem: Any) -> tuple[RationalProgram, list[str]]:
+def rational_program(problem: cp.Problem) -> tuple[RationalProgram, list[str]]:
     """As a minimum; and the constant parts, such as a root, that only binary64 could evaluate."""
     if conic := [node for node in nodes(problem) if _needs_a_cone(node)]:
         raise NotQuadratic(NO_CONES.format(kind(conic[0])))
@@ -137,7 +137,7 @@ def _is_square(node: Any) -> bool:
     )
 
 
-def _needs_a_cone(node: Any) -> bool:
+def _needs_a_cone(node: cp.Expression) -> bool:
     if isinstance(node, cp.Constraint):
         return kind_of(node) == "cone"
     if isinstance(node, cp.Variable):
@@ -215,7 +215,7 @@ class _Reader:
             return reduce(getattr(np, kind(node)), map(self.read, node.args))
         return self._rounded(node)
 
-    def _rounded(self, node: Any) -> Any:
+    def _rounded(self, node: cp.Expression) -> Any:
         self.rounded.append(sketch(node))
         return _rationals(node)
 
@@ -231,7 +231,7 @@ class _Reader:
         return Quadratic({unknowns[j] + unknowns[k]: entry for (j, k), entry in pairs if entry})
 
 
-def _rationals(constant: Any) -> Any:
+def _rationals(constant: cp.Expression) -> Any:
     return np.frompyfunc(_rational, 1, 1)(dense(constant.value))
 
 

@@ -1,7 +1,6 @@
 """A quadratic program in the free QPS format, which is MPS with a section for the Hessian."""
 
 import math
-from typing import Any
 
 import cvxpy as cp
 from scipy import sparse
@@ -9,7 +8,7 @@ from scipy import sparse
 from tikhonov.convex import StandardForm
 
 
-def qps_text(problem: Any, optimum: float | None, remarks: list[str]) -> str | None:
+def qps_text(problem: cp.Problem, optimum: float | None, remarks: list[str]) -> str | None:
     """cvxpy's standard form, as a minimum. None if the problem needs a cone."""
     standard = StandardForm(problem)
     program, sign = standard.program, -1 if isinstance(problem.objective, cp.Maximize) else 1

@@ -37,13 +37,34 @@ def check_formulation(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Report:
-    """Does `builder(instance)`, a cvxpy problem or a Formulation, have the right optimal value?
+    """Test whether a formulation has the right optimal value, on many instances.
 
-    That is the instance's own optimum or, if given, the optimal value of `against(instance)`. It
-    may be in the C-form or the λ-form, negated or not, but alike on every instance.
-    `loss`, `intercept`, `weights` and `kernels` say which problems the builder is meant for, or
-    `instances` lists them. If the report is refuted, `details["counterexample"]` holds a small
-    instance with its code.
+    The value may be in the C-form or the λ-form, negated or not, but alike on every instance.
+
+    Parameters
+    ----------
+    builder : callable
+        From an instance to a cvxpy problem or a Formulation.
+    against : callable, optional
+        A builder of the right value, such as the primal. The default is the instance's own optimum.
+    instances : list or dict, optional
+        Your own, in place of those that are drawn.
+    loss, intercept, weights, kernels, seed
+        Which instances to draw, as for `tikhonov.testing.battery`.
+    rtol : float
+        How near two values must be.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Report
+        If it is refuted, ``details["counterexample"]`` holds a small instance with its code.
+
+    Examples
+    --------
+    >>> print(tk.check_formulation(dual, against=slack_primal, kernels="linear").verdict)
+    verified
     """
     require_builder(builder, "the builder")
     require_builder(builder if against is None else against, "`against`")

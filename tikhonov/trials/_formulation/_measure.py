@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 import cvxpy as cp
 
@@ -69,7 +68,7 @@ def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: floa
     return replace(found, evidence=BY_KKT * holds)
 
 
-def _gap_shown(problem: Any, values: convex.Values, rtol: float) -> float:
+def _gap_shown(problem: cp.Problem, values: convex.Values, rtol: float) -> float:
     """How far the values may be from the optimum; infinite unless they pass as an answer."""
     appraisal = convex.Appraisal(problem, convex.Names(problem), values, rtol)
     rows, optimality, _ = answer_checks(appraisal, values)

@@ -74,7 +74,11 @@ def check_formula(form: Formulation, instance: BaseInstance) -> Check:
 
 
 def _probe_primal(
-    form: Formulation, instance: BaseInstance, random: Any, norm: float, length: float
+    form: Formulation,
+    instance: BaseInstance,
+    random: np.random.Generator,
+    norm: float,
+    length: float,
 ) -> Expected:
     roles, terms = form.roles, Terms.of(instance)
     b = 0.0 if roles.b is None else roles.b.value
@@ -105,7 +109,11 @@ def _probe_primal(
 
 
 def _probe_dual(
-    form: Formulation, instance: BaseInstance, random: Any, norm: float, length: float
+    form: Formulation,
+    instance: BaseInstance,
+    random: np.random.Generator,
+    norm: float,
+    length: float,
 ) -> Expected:
     terms, constraints, (variable, *_) = Terms.of(instance), {}, form.roles.alpha.variables()
     if (slopes := _undeclared(form)) is None:
@@ -141,7 +149,7 @@ def _undeclared(form: Formulation) -> Any:
     return others[0] if others and others[0].shape == (form.instance.n,) else None
 
 
-def _draw(variable: Any, random: Any, size: float) -> Array:
+def _draw(variable: cp.Variable, random: np.random.Generator, size: float) -> Array:
     value = size * random.uniform(-1, 1, variable.shape)
     assign(variable, value)
     return np.asarray(value)

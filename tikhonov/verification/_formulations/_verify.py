@@ -46,9 +46,27 @@ def verify(
 ) -> Report:
     """Check that the formulations agree, reach the proven optimum, and meet every KKT condition.
 
-    By default each formulation tries Clarabel, ECOS and OSQP until one is accurate enough.
-    Solvers that are named must each pass; "all" names those three. A `tk.Solver` gets one solve
-    of each problem as it is written.
+    Parameters
+    ----------
+    instance : Instance, MulticlassInstance or Variant
+    solvers : str, Solver or list, optional
+        Each that is named must pass. By default Clarabel, ECOS and OSQP are tried until one is
+        accurate enough, and "all" names those three.
+    rtol : float
+        The relative accuracy that is asked of the objective.
+    progress : callable, optional
+        Given a line of text now and then.
+
+    Returns
+    -------
+    Report
+        Its ``verdict`` is "verified", "refuted" or "inconclusive".
+
+    Examples
+    --------
+    >>> instance = tk.Instance([[3], [1], [0.25], [-2], [0.5]], [1, 1, 1, -1, -1], "linear", C=8)
+    >>> print(tk.verify(instance).verdict)
+    verified
     """
     named: list[Any] | None = None if solvers is None else solvers_named(solvers)
     if isinstance(instance, Variant):
