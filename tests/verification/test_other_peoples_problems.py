@@ -152,6 +152,16 @@ def test_an_optimum_that_is_far_along_nearly_dependent_columns_is_not_overlooked
     assert (report.details["optimum"][0] or 0) <= least * (1 + 1e-6)
 
 
+@pytest.mark.parametrize("unit", [1, 1e-5, 1e-9])
+def test_noise_at_a_zero_is_not_refuted_in_any_units(unit):
+    def verdict(miss):
+        point = [-miss / unit, 0]
+        return tk.check_problem(claimed(lambda x: [unit * cp.sum(x), x >= 0], point)).verdict
+
+    assert verdict(1e-10) != "refuted"
+    assert verdict(1e-3) == "refuted"
+
+
 def test_a_fit_with_huge_coefficients_is_measured_against_its_optimum():
     t = np.linspace(0, 1, 60)
     A, b = np.vander(t, 12), np.sin(6 * t) + 0.1 * np.random.default_rng(0).normal(size=60)

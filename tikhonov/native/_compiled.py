@@ -34,10 +34,10 @@ LEAST_EXPONENT = -200.0
 TERMS_PER_FLUSH = 64
 # A position in a working set fits in these bits.
 POSITION_BITS = 2**16 - 1
-# A sweep drops the rows that hold to a bound by this share of the keenest wish to move.
-FIRM = 0.02
-# A leap passes over w. It waits until the sweeps have visited this share of as many entries.
-LEAP_SHARE = 0.5
+# A sweep drops the rows at a bound whose gradient is at least this share of the largest violation.
+SHRINKING = 0.02
+# A momentum step passes over w. It waits until sweeps have visited this share of as many entries.
+MOMENTUM_SHARE = 0.5
 
 
 def _compile(function: Function, fastmath: Any = frozenset({"contract"})) -> Function:
@@ -132,7 +132,7 @@ def _ranked(value: float, position: int) -> int:
 
 
 @_compile
-def _tolls(c: float, lower: float, upper: float, kink: float) -> tuple[float, float]:
+def _kink_slopes(c: float, lower: float, upper: float, kink: float) -> tuple[float, float]:
     """What the kink charges for a unit rise and a unit fall of c; ∞ at a bound."""
     rise = (kink if c >= 0 else -kink) if c < upper else np.inf
     fall = (kink if c <= 0 else -kink) if c > lower else np.inf
@@ -146,7 +146,7 @@ def smo(H: Array, c: Array, g: Array, box: Box, flat: float, tolerance: float, s
     diagonal, rise, fall = np.empty(n), np.empty(n), np.empty(n)
     for k in range(n):
         diagonal[k] = H[k, k]
-        rise[k], fall[k] = _tolls(c[k], lower[k], upper[k], kink)
+        rise[k], fall[k] = _kink_slopes(c[k], lower[k], upper[k], kink)
     last = _ranked(-np.inf, n)
     for _ in range(steps):
         top = bottom = last
@@ -169,8 +169,8 @@ def smo(H: Array, c: Array, g: Array, box: Box, flat: float, tolerance: float, s
         step = min(step, ceiling - c[i], c[j] - floor)
         c[i] = ceiling if step == ceiling - c[i] else c[i] + step
         c[j] = floor if step == c[j] - floor else c[j] - step
-        rise[i], fall[i] = _tolls(c[i], lower[i], upper[i], kink)
-        rise[j], fall[j] = _tolls(c[j], lower[j], upper[j], kink)
+        rise[i], fall[i] = _kink_slopes(c[i], lower[i], upper[i], kink)
+        rise[j], fall[j] = _kink_slopes(c[j], lower[j], upper[j], kink)
         for k in range(n):
             g[k] -= step * (H[i, k] - H[j, k])
     return False
@@ -247,10 +247,10 @@ def _shuffle(rows: Indices, state: int) -> int:
 
 
 @_compile
-def _leap(
+def _extrapolate(
     X: Rows, table: Array, kink: float, rows: Indices, w: Array, last_w: Array, momentum: float
 ) -> float:
-    """Move c and w on by a share of their way since the last leap, up to a bound or the kink.
+    """Move c and w on by a share of their move since the last such step, up to a bound or the kink.
 
     Only `rows` have moved. Returns the change in Σ cᵢ.
     """
@@ -284,14 +284,14 @@ def descend(
     """
     (starts, columns, values), (table, kink, penalty, price) = X, problem
     (b, total, visits), (aim, most, row_cost, seed) = state, limits
-    count, keenest, before = len(rows), np.inf, np.inf
-    last_w, leaps, leapt_at, swept, along = w.copy(), -1, visits, count, 0.0
+    count, worst, before = len(rows), np.inf, np.inf
+    last_w, streak, extrapolated_at, swept, along = w.copy(), -1, visits, count, 0.0
     for i in rows:
         table[i].last_c = table[i].c
     b += penalty * total
     while True:
-        seed, firm = _shuffle(rows[:count], seed), FIRM * keenest
-        kept, gap, keenest, swept = 0, 0.0, 0.0, max(swept, count)
+        seed, threshold = _shuffle(rows[:count], seed), SHRINKING * worst
+        kept, gap, worst, swept = 0, 0.0, 0.0, max(swept, count)
         for s in range(count):
             i, near, far = rows[s], rows[min(s + 4, count - 1)], rows[min(s + 10, count - 1)]
             _prefetch(starts, far)
@@ -301,13 +301,16 @@ def descend(
             row, first, last = table[i], starts[i], starts[i + 1]
             c = row.c
             g = row.p - row.d * c - b - _dot(columns, values, first, last, w)
-            rise, fall = _tolls(c, row.lower, row.upper, kink)
-            wish, visits = max(g - rise, -g - fall), visits + last - first + row_cost
+            rise, fall = _kink_slopes(c, row.lower, row.upper, kink)
+            violation, visits = max(g - rise, -g - fall), visits + last - first + row_cost
             rows[s], rows[kept] = rows[kept], i
-            kept += wish >= -firm
-            if wish > 0:
+            kept += violation >= -threshold
+            if violation > 0:
                 room = row.upper - c if g > rise else c - row.lower
-                gap, keenest = gap + wish * min(room, wish / (2 * row.d)), max(keenest, wish)
+                gap, worst = (
+                    gap + violation * min(room, violation / (2 * row.d)),
+                    max(worst, violation),
+                )
                 pull = row.curvature * c + g
                 free = (pull - min(max(pull, -kink), kink)) / row.curvature
                 row.c = min(max(free, row.lower), row.upper)
@@ -319,11 +322,11 @@ def descend(
         is_met = not gap + price * kept * abs(total) > aim
         if visits >= most or (is_met and count == len(rows)):
             return b, total, visits
-        # The multiplier moves before the leap: with a Σ cᵢ that has leapt, it would overshoot.
+        # The multiplier moves first: from an extrapolated Σ cᵢ, it would overshoot.
         count, b = len(rows) if is_met else kept, b + penalty * total
-        if visits - leapt_at >= LEAP_SHARE * len(w):
+        if visits - extrapolated_at >= MOMENTUM_SHARE * len(w):
             # Nesterov's momentum. It starts anew if the steps went against it, or the gap doubled.
-            leaps = leaps + 1 if along >= 0 and not is_met and gap < 2 * before else 0
-            step = _leap(X, table, kink, rows[:swept], w, last_w, leaps / (leaps + 2))
+            streak = streak + 1 if along >= 0 and not is_met and gap < 2 * before else 0
+            step = _extrapolate(X, table, kink, rows[:swept], w, last_w, streak / (streak + 2))
             b, total = b + penalty * step, total + step
-            leapt_at, swept, along, before = visits, 0, 0.0, gap
+            extrapolated_at, swept, along, before = visits, 0, 0.0, gap

@@ -12,7 +12,7 @@ from tikhonov.native._dense._spaces import FeatureSpace
 from tikhonov.native._dual import BoxQP, Dual
 from tikhonov.native._gap import BoundedPoint, feature_point, kernel_point
 from tikhonov.native._kernel._conjugate_gradients import newton_cg
-from tikhonov.native._kernel._gram import KernelCache, gram_of
+from tikhonov.native._kernel._gram import GramOperator, gram_of
 from tikhonov.native._kernel._working_set import working_sets
 from tikhonov.native._linear._route import linear_points
 from tikhonov.native._machine import MAX_UNCOMPILED_ROWS, Machine
@@ -31,7 +31,7 @@ COPIES = 4
 # Below this estimated gap, the interior points show well enough which bounds bind.
 VERTEX_GAP = 1e-5
 # Further off, a point serves only if time runs out, and measuring it costs most of a step.
-STEPS_PER_LOOK = 4
+STEPS_PER_MEASUREMENT = 4
 # Steps spent looking for a vertex after an interior point is good enough.
 VERTEX_TRIES = 3
 # An interior point is preferred to a vertex that is short of rtol if it is this much better.
@@ -76,7 +76,7 @@ def points(
 
 
 def _on_coordinates(
-    instance: Instance, dual: Dual, machine: Machine, rtol: float, gram: KernelCache | None = None
+    instance: Instance, dual: Dual, machine: Machine, rtol: float, gram: GramOperator | None = None
 ) -> Iterator[BoundedPoint]:
     """With K = RRᵀ, from the explicit features or, given `gram`, from a factor of K."""
     if gram:
@@ -117,7 +117,7 @@ def _on_coordinates(
     # A vertex has exact zeros, and so a support. An interior point will do if none is found.
     for count, iterate in enumerate(interior_points(dual.qp, space, machine.watch_the_clock)):
         is_near = iterate.error <= max(VERTEX_GAP, rtol)
-        if not is_near and count % STEPS_PER_LOOK:
+        if not is_near and count % STEPS_PER_MEASUREMENT:
             continue
         for corner in vertices(dual.qp, iterate) if is_near else ():
             least = min(least, corner.gap)
@@ -133,7 +133,7 @@ def _on_coordinates(
 
 
 def _on_the_gram_matrix(
-    dual: Dual, gram: KernelCache, c: Array, rtol: float
+    dual: Dual, gram: GramOperator, c: Array, rtol: float
 ) -> Iterator[BoundedPoint]:
     if dual.loss.quadratic is None or (dual.n > FEW_ROWS and dual.qp.d.any()):
         yield from newton_cg(dual, gram, c)

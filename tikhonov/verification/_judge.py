@@ -29,6 +29,10 @@ AMONG_LARGE_TERMS = (
     "The miss of {miss:.2g} is small beside the terms that make it, but not in the problem's own "
     "units. If that much does not matter, atol={enough} accepts it; a smaller rtol refutes it."
 )
+OF_NO_KNOWN_SIZE = (
+    "The miss of {miss:.2g} is in unknowns that nothing gives a size to, and whose coefficients "
+    "are small. If that much does not matter, atol={enough} accepts it; a smaller rtol refutes it."
+)
 
 
 def check_rtol(rtol: object) -> float:
@@ -62,16 +66,19 @@ def judge(name: str, formula: str, residual: Any, tolerance: Any) -> Check:
 
 def judge_by_both(residual: "Residual") -> Check:
     """Within both yardsticks passes, beyond both fails, and between them an atol must decide."""
-    name, formula, value, plain, scale_free, shares = residual
+    name, formula, value, plain, scale_free, shares, possible = residual
     check = judge(name, formula, value, np.minimum(plain, scale_free))
     if check.status != Status.FAIL:
         return check
-    check = judge(name, formula, value, lenient := np.maximum(plain, scale_free))
+    lenient = np.maximum(np.maximum(plain, scale_free), possible)
+    check = judge(name, formula, value, lenient)
     if check.status != Status.FAIL:
         strict = np.minimum(plain, scale_free)
         check = replace(judge(name, formula, value, strict), status=Status.INCONCLUSIVE)
         misses = np.where(value.upper > strict, value.upper, 0)
         detail = IN_TINY_UNITS if np.any((misses > 0) & (plain > scale_free)) else AMONG_LARGE_TERMS
+        if np.any(value.lower > np.maximum(plain, scale_free)):
+            detail = OF_NO_KNOWN_SIZE
         return replace(check, detail=detail.format(miss=misses.max(), enough=_above(misses.max())))
     if shares is None:
         return check

@@ -97,7 +97,8 @@ class Appraisal:
 
     @_quietly()
     def feasibility(self) -> list[Residual]:
-        rows = feasibility(self.stack, self._at, self.sizes.rows, self._rtol, self._atol)
+        widest = self._terms.widest_rows(self.sizes)
+        rows = feasibility(self.stack, self._at, self.sizes.rows, widest, self._rtol, self._atol)
         return [*structure(self.stack, self._at, self._values, self._rtol), *rows]
 
     @_quietly()

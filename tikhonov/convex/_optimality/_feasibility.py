@@ -31,12 +31,13 @@ class Residual(NamedTuple):
     plain: Any  # atol + rtol × its size
     scale_free: Any  # rtol × the terms that make it
     shares: Any = None  # of a single number, by row
+    possible: Any = 0.0  # the scale-free tolerance, were the sizes that are only assumed larger
 
 
 def feasibility(
-    stack: Stack, at: Evaluation, sizes: Array, rtol: float, atol: float | None
+    stack: Stack, at: Evaluation, sizes: Array, widest: Array, rtol: float, atol: float | None
 ) -> Iterator[Residual]:
-    """`sizes` are those of the terms in each row of the stack."""
+    """`sizes` are those of the terms in each row of the stack, and they may be `widest`."""
     gross = rtol**0.5 * remainders(stack, at, rtol**0.5)
     g, constants = at.of(stack.rows), np.nan_to_num(np.abs(stack.rows.b), posinf=0)
     terms = sizes + constants
@@ -59,9 +60,8 @@ def feasibility(
             relative = np.minimum(rtol * size, each.by_cone(gross))
             plain = each.by_cone(absolute + 2 * radii) + relative
             scale_free = rtol * each.by_cone(terms)
-        yield Residual(
-            each.name, sketch(each.constraint), miss, plain, np.maximum(scale_free, atol or 0)
-        )
+        scale_free, possible = np.maximum(scale_free, atol or 0), rtol * each.by_cone(widest)
+        yield Residual(each.name, sketch(each.constraint), miss, plain, scale_free, None, possible)
 
 
 def structure(stack: Stack, at: Evaluation, given: Values, rtol: float) -> Iterator[Residual]:

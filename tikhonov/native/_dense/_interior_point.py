@@ -86,9 +86,9 @@ def vertex(qp: BoxQP, space: FeatureSpace, iterate: Iterate) -> tuple[Array, Arr
     if not len(free):
         return np.where(E > 0, A.T @ c, x), c
     face, system = qp.on(free), space._replace(A=A[free]).system(iterate.theta[free])
-    toll = qp.kink * np.sign(c[free])
+    kink_slope = qp.kink * np.sign(c[free])
     for _ in range(1 + REFINEMENTS):
-        dx, dc = system.solve(face.descent(c[free], system.A @ x) - toll, A.T @ c - E * x)
+        dx, dc = system.solve(face.descent(c[free], system.A @ x) - kink_slope, A.T @ c - E * x)
         x = x + dx
         c[free] += dc
     return x, c

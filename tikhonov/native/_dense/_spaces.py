@@ -1,6 +1,6 @@
 """How a dual point c and the unknowns x give f + b: through features, or through K.
 
-A term is a row or, in the multicategory problem, a row and a class. With G the terms' KernelCache
+A term is a row or, in the multicategory problem, a row and a class. With G the terms' Gram
 matrix, the values are Gc + Bβ, where β are the intercept's free coordinates, and Bᵀc must be 0.
 """
 

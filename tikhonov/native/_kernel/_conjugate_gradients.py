@@ -16,7 +16,7 @@ from tikhonov.native._dense._newton import Smoothing, line_search, proximal
 from tikhonov.native._dense._systems import FeatureSystem
 from tikhonov.native._dual import Dual
 from tikhonov.native._gap import BoundedPoint, kernel_point
-from tikhonov.native._kernel._gram import KernelCache
+from tikhonov.native._kernel._gram import GramOperator
 
 # Newton steps that may pass without the gap being halved.
 PATIENCE = 60
@@ -32,7 +32,7 @@ INTERCEPT_FREEDOM = 1e3
 FIRST_SIGMA, SIGMA_GROWTH, LAST_SIGMA = 3.0, 3.0, 1e7
 
 
-def newton_cg(dual: Dual, gram: KernelCache, c: Array) -> Iterator[BoundedPoint]:
+def newton_cg(dual: Dual, gram: GramOperator, c: Array) -> Iterator[BoundedPoint]:
     """The points of the method, from a feasible c, until it can do no better."""
     unit = 1 / (float(gram.diagonal.mean()) or 1.0)
     f, b, sigma, rank = gram.times(c)[0], 0.0, FIRST_SIGMA * unit, FIRST_RANK
@@ -66,7 +66,7 @@ def newton_cg(dual: Dual, gram: KernelCache, c: Array) -> Iterator[BoundedPoint]
 
 
 def _direction(
-    gram: KernelCache, rank: int, beta: float, weights: Array, r: Array, total: float
+    gram: GramOperator, rank: int, beta: float, weights: Array, r: Array, total: float
 ) -> tuple[Array, float, int]:
     """Newton's dc = r − W(df + db), its squared length in the Hessian's norm, and the work.
 
@@ -98,7 +98,7 @@ def _direction(
     return dc, longest - float(right @ v), products
 
 
-def _low_rank_factor(gram: KernelCache, rank: int, rows: Indices, h: Array) -> Array:
+def _low_rank_factor(gram: GramOperator, rank: int, rows: Indices, h: Array) -> Array:
     """Nyström's L, with LLᵀ ≤ K on `rows`, from a sample of them that favours the heavy ones."""
     rank = min(rank, len(rows), gram.machine.entries // (8 * len(rows) + 1))
     if not rank:
@@ -112,7 +112,7 @@ def _low_rank_factor(gram: KernelCache, rank: int, rows: Indices, h: Array) -> A
 
 
 def _preconditioner(
-    gram: KernelCache, rank: int, beta: float, rows: Indices, h: Array
+    gram: GramOperator, rank: int, beta: float, rows: Indices, h: Array
 ) -> Callable[[Array], Array]:
     """The inverse of I + h(LLᵀ + β + the rest of K's diagonal)h, by Woodbury's identity."""
     B = np.column_stack(

@@ -39,7 +39,7 @@ DENSE_SHARE = 0.05
 Entries = Callable[[Indices, Indices], Array]
 
 
-class KernelCache:
+class GramOperator:
     """K from a function that gives any of its blocks."""
 
     def __init__(
@@ -86,7 +86,7 @@ class KernelCache:
         return lambda v: self.product(rows, v)[0][rows]
 
 
-class CachedGram(KernelCache):
+class CachedGram(GramOperator):
     """Keeps the columns that products use, while there is room: they cost less to read again."""
 
     def __init__(self, entries: Entries, diagonal: Array, machine: Machine, error: Any) -> None:
@@ -108,7 +108,7 @@ class CachedGram(KernelCache):
         self.fill(self.store[used : used + len(new)], new, np.arange(self.n))
         self.slot[new] = used + np.arange(len(new))
         known = self.slot[columns] >= 0
-        kept = KernelCache(
+        kept = GramOperator(
             lambda i, j: self.store[j, i[0] : i[-1] + 1].T, self.diagonal, self.machine
         )
         f, error = super().product(columns[~known], c[~known])
@@ -116,7 +116,7 @@ class CachedGram(KernelCache):
         return f + kept_f, error + kept_error * (self.error / kept.error)
 
 
-class CompiledRBF(KernelCache):
+class CompiledRBF(GramOperator):
     """Distances from differences, fused with the exponential and the sum."""
 
     def __init__(self, X: Array, gamma: float, machine: Machine) -> None:
@@ -155,11 +155,11 @@ def _even(values: Any) -> Any:
     return np.append(values, 0) if len(values) % 2 else values
 
 
-def gram_of(instance: Instance, rows: Indices, machine: Machine) -> KernelCache:
+def gram_of(instance: Instance, rows: Indices, machine: Machine) -> GramOperator:
     """The fastest accurate way to K[rows, rows]."""
     kernel, formula, diagonal = instance.kernel, instance.kernel.formula, instance.diagonal[rows]
     if formula is None and (kernel.is_precomputed or "K" in vars(instance)):
-        return KernelCache(lambda i, j: instance.K[np.ix_(rows[i], rows[j])], diagonal, machine)
+        return GramOperator(lambda i, j: instance.K[np.ix_(rows[i], rows[j])], diagonal, machine)
     X = instance.X if len(rows) == instance.n else instance.X[rows]
     if formula is None:  # a user's function need not be safe to call from two threads
         alone = dataclasses.replace(machine, pool=None)
@@ -170,7 +170,7 @@ def gram_of(instance: Instance, rows: Indices, machine: Machine) -> KernelCache:
     by_differences = formula.radial and (np.ndim(error) == 0 or not is_wide)
     if by_differences and not sparse.issparse(X) and machine.compiled:
         return CompiledRBF(X, formula.gamma, machine)
-    return (CachedGram if is_wide else KernelCache)(entries, diagonal, machine, error)
+    return (CachedGram if is_wide else GramOperator)(entries, diagonal, machine, error)
 
 
 def _rbf(X: Matrix, gamma: float) -> tuple[Entries, Array | float]:

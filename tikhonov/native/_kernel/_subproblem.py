@@ -6,7 +6,7 @@ from scipy.linalg import blas
 from tikhonov.model import UNIT_ROUNDOFF, Array, Indices
 from tikhonov.native._dense._systems import damped_cholesky
 from tikhonov.native._dual import Box, BoxQP
-from tikhonov.native._kernel._gram import KernelCache
+from tikhonov.native._kernel._gram import GramOperator
 
 # SMO steps for each row of the set before Newton's method is tried: enough for easy sets.
 STEPS_PER_ROW = 2
@@ -14,16 +14,16 @@ STEPS_PER_ROW = 2
 # does not depend on a clock. A factor of order m costs m³/100 of them, a turn at a bound m²/3 and
 # Python's overhead, and a step of SMO in NumPy about a third of that overhead.
 FACTOR_COST, TURN_COST, OVERHEAD = 1 / 100, 1 / 3, 50_000
-# Spells of SMO and Newton on one set. After so many, a fresh set is the better use of time.
-MAX_SPELLS = 12
+# Rounds of SMO and Newton on one set. After so many, a fresh set is the better use of time.
+MAX_ROUNDS = 12
 # Visits in one call of SMO, some tenths of a second: Ctrl-C waits no longer.
 MAX_VISITS = 200_000_000
-# Bounds that a Newton step may turn at, in the first spell and at most. It doubles each spell.
+# Bounds that a Newton step may turn at, in the first round and at most. It doubles each round.
 FIRST_TURNS, MAX_TURNS = 8, 256
 
 
 def improve(
-    qp: BoxQP, gram: KernelCache, rows: Indices, c: Array, g: Array, tolerance: float
+    qp: BoxQP, gram: GramOperator, rows: Indices, c: Array, g: Array, tolerance: float
 ) -> Array:
     """A better c on `rows`, at which no step gains more than `tolerance` a unit if all goes well.
 
@@ -45,12 +45,12 @@ def improve(
     step_cost = n if gram.machine.compiled else 5 * n + OVERHEAD // 3
 
     steps = STEPS_PER_ROW * n
-    for spell in range(MAX_SPELLS):
+    for round_number in range(MAX_ROUNDS):
         gram.machine.watch_the_clock()
         if pairs(H, c, g, (lower, upper, float(qp.kink)), float(flat), tolerance, steps):
             break
         free = np.flatnonzero(qp.is_free(c[:n]))
-        turns = min(FIRST_TURNS << spell, MAX_TURNS, len(free))
+        turns = min(FIRST_TURNS << round_number, MAX_TURNS, len(free))
         if turns:
             _newton_step(qp.on(free), H, free, c, g, turns)
         cost = FACTOR_COST * len(free) ** 3 + turns * (TURN_COST * len(free) ** 2 + OVERHEAD)
@@ -114,7 +114,7 @@ def _walk(qp: BoxQP, L: Array, c: Array, descent: Array, turns: int) -> Array:
     while count < len(held) and moving.sum() > summed:
         if normal is not None:
             normal = blas.dtrsv(L, normal, lower=True)
-            for _ in range(2):  # KernelCache–Schmidt is orthogonal to rounding only when repeated
+            for _ in range(2):  # Gram–Schmidt is orthogonal to rounding only when repeated
                 normal -= (held[:count] @ normal) @ held[:count]
             held[count] = normal / np.linalg.norm(normal)
             count += 1

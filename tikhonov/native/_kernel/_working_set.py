@@ -8,13 +8,13 @@ import numpy as np
 from tikhonov.model import UNIT_ROUNDOFF, Array, Indices
 from tikhonov.native._dual import BoxQP, Dual, Mask
 from tikhonov.native._gap import BoundedPoint, kernel_point
-from tikhonov.native._kernel._gram import KernelCache
+from tikhonov.native._kernel._gram import GramOperator
 from tikhonov.native._kernel._subproblem import improve
 from tikhonov.native._machine import MAX_BLOCK_ROWS
 
 # Rows that a working set takes besides the free ones. Its block of K then stays in the cache.
 NEW_ROWS = 512
-# While rows outside the set still want to move, it is solved to this share of their wish.
+# While rows outside the set violate optimality, it is solved to this share of their violation.
 SHARE_OF_OUTSIDE = 0.1
 # Sweeps, each of as many rows as the data has, that may pass without the gap being halved.
 PATIENCE = 20
@@ -27,7 +27,7 @@ SETTLING_ROUNDS = 2
 
 
 def working_sets(
-    dual: Dual, gram: KernelCache, c: Array, rtol: float
+    dual: Dual, gram: GramOperator, c: Array, rtol: float
 ) -> Generator[BoundedPoint, None, Array | None]:
     """The points of the method, from a feasible c. Returns c if too many cᵢ are free for it."""
     qp, random = dual.qp, np.random.default_rng(0)
@@ -87,25 +87,25 @@ def _tolerance(qp: BoxQP, rows: Indices, violation: Array, noise: Array, gap: fl
 
 
 def _shuffled(rise: Array, fall: Array, luck: Array) -> tuple[Array, Array]:
-    """The wishes, with the rows that want to move put in a random order.
+    """The violations, with the violating rows put in a random order.
 
-    The keenest rows are neighbours, so that moving a few of them satisfies the rest. Sets of
+    The worst rows are neighbours, so that moving a few of them satisfies the rest. Sets of
     those take several times as many rounds.
     """
     return np.where(rise > 0, luck, rise), np.where(fall > 0, luck, fall)
 
 
 def _select(kept: Mask, rise: Array, fall: Array, most: int) -> Indices:
-    """The kept rows, and equally many of those that most wish to rise and to fall."""
+    """The kept rows, and equally many of those that gain most by rising and by falling."""
     n, count = len(kept), int(kept.sum())
     size = min(count + max(NEW_ROWS, count // 2), most)
     if size >= n:
         return np.arange(n)
     chosen = kept.copy()
-    for wish, share in ((rise, 2), (fall, 1)):
+    for violation, share in ((rise, 2), (fall, 1)):
         wanted = (size - int(chosen.sum())) // share
-        candidates = np.flatnonzero(~chosen & (wish > -np.inf))
+        candidates = np.flatnonzero(~chosen & (violation > -np.inf))
         if len(candidates) > wanted:
-            candidates = candidates[np.argpartition(-wish[candidates], wanted)[:wanted]]
+            candidates = candidates[np.argpartition(-violation[candidates], wanted)[:wanted]]
         chosen[candidates] = True
     return np.flatnonzero(chosen)

@@ -18,14 +18,14 @@ from tikhonov.native._machine import Machine
 
 # Σ cᵢ = 0 is kept by the method of multipliers, with a penalty of this share of the mean Kᵢᵢ.
 PENALTY_SHARE = 0.05
-# A round leaves out the rows that hold to a bound by this share of the keenest wish to move.
-FIRM = 0.3
+# A round drops the rows at a bound whose gradient is at least this share of the largest violation.
+SHRINKING = 0.3
 # It solves the others to this share of the last gap, or else stops after the work of so many
 # sweeps over all rows: it may have left out the wrong ones.
 SHARE_OF_GAP, SWEEPS = 0.005, 6
-# Rows that are nearly alike settle slowly. So if this share of the keenest wish is found in no more
-# than that share of the free rows, a round begins with those alone.
-KEEN, FEW_KEEN = 0.02, 0.2
+# Rows that are nearly alike settle slowly. So if no more than FEW_STEEP of the free rows have STEEP
+# of the largest violation, a round begins with those alone.
+STEEP, FEW_STEEP = 0.02, 0.2
 # Visits to entries in a round: enough to repay its overhead, and at most some tenths of a second.
 LEAST_VISITS, MAX_VISITS = 1_000_000, 200_000_000
 # A row costs as much as this many entries besides its own.
@@ -50,8 +50,8 @@ def coordinate_descent(
     c, b, w, aim = guess.c, guess.b, guess.w.copy(), np.inf
     while True:
         machine.watch_the_clock()
-        wish = np.maximum(*qp.gains(c, qp.descent(c, guess.f + b)))
-        rows = np.flatnonzero(wish >= -FIRM * wish.max())
+        violation = np.maximum(*qp.gains(c, qp.descent(c, guess.f + b)))
+        rows = np.flatnonzero(violation >= -SHRINKING * violation.max())
         if guess.gap > rtol:
             aim = max(SHARE_OF_GAP * guess.excess, rtol * guess.lower / 2)
         else:  # it was measured and fell short, which its estimate cannot show
@@ -61,9 +61,9 @@ def coordinate_descent(
         held, order = (rows, np.arange(len(rows))) if is_few else (slice(None), rows)
         A, part = _compressed(X[held] if is_few else X), table[held]
         run = partial(machine.compiled.descend, A, (part, qp.kink, penalty, price), w)
-        state, keen = (float(b), c.sum(), 0), order[wish[rows] >= KEEN * wish.max()]
-        if len(keen) < FEW_KEEN * np.count_nonzero(qp.is_free(c)):
-            state = run(keen, state, (SHARE_OF_GAP * aim, most // 3, ROW_COST, next(seeds)))
+        state, steepest = (float(b), c.sum(), 0), order[violation[rows] >= STEEP * violation.max()]
+        if len(steepest) < FEW_STEEP * np.count_nonzero(qp.is_free(c)):
+            state = run(steepest, state, (SHARE_OF_GAP * aim, most // 3, ROW_COST, next(seeds)))
         b, _, visits = run(order, state, (float(aim), state[2] + most, ROW_COST, next(seeds)))
         if visits >= most:  # momentum starts anew in each round, so slow progress needs long ones
             most = min(most + most // 4, MAX_VISITS)

@@ -28,7 +28,7 @@ OUTSIDE = 1e-9
 
 # Rounding decides when a value of f meets its target if f moves less than this share of the
 # targets' range. Such a row is freed once it is past its target by that much.
-CREEP = 1e-12
+LEAST_MOVE = 1e-12
 
 # Real paths take a few pivots a variable, but contrived ones take exponentially many.
 MAX_PIVOTS_PER_VARIABLE = 50
@@ -151,7 +151,7 @@ def _events(basis: Basis, piece: Piece, C: float) -> tuple[Array, States]:
     falls = may_leave & (dual.lower - c1 > c_noise)
     arrives = state * f1 > piece.f_noise
 
-    creep = CREEP * (np.ptp(dual.p) if dual.intercept else np.abs(dual.p).max())
+    creep = LEAST_MOVE * (np.ptp(dual.p) if dual.intercept else np.abs(dual.p).max())
     distance = dual.p - f0
     creeps = (np.abs(distance) < creep) & (C > 0) & (np.abs(C * f1) < creep)
     distance = np.where(creeps, distance + state * creep, distance)
