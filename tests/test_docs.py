@@ -80,3 +80,10 @@ def test_the_command_line_page_names_every_flag():
     commands = build_parser()._subparsers._group_actions[0].choices
     flags = {f for c in commands.values() for a in c._actions for f in a.option_strings} - {"-h"}
     assert sorted(name for name in {*flags, *commands} if name not in page) == []
+
+
+def test_the_files_that_the_architecture_page_names_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`(\w+/[\w/.]*)`", page)
+    assert len(paths) > 30
+    assert [p for p in paths if not ((ROOT / p).exists() or (ROOT / "tikhonov" / p).exists())] == []

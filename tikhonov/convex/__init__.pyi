@@ -49,7 +49,6 @@ from ._solving._solvers import DEFAULT_SOLVERS as DEFAULT_SOLVERS
 from ._solving._solvers import NoOptimum as NoOptimum
 from ._solving._solvers import UnsupportedCone as UnsupportedCone
 from ._solving._solvers import counted_iterations as counted_iterations
-from ._solving._solvers import solver_name as solver_name
 from ._standard_form import StandardForm as StandardForm
 from ._values import Values as Values
 from ._values import hold as hold

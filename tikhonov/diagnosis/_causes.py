@@ -49,7 +49,7 @@ SHARE_OF_THE_DISTANCE = 1 / 30
 EXACT = 1e-6
 
 # A constant that is fitted to the numbers could fit fewer different values than this by chance.
-LEAST_WITNESSES = 4
+LEAST_AGREEING = 4
 
 
 class Cause(NamedTuple):
@@ -193,7 +193,7 @@ def _readings(claim: Claim, subject: str) -> Iterator[Candidate]:
         "is twice the optimum": 0.5,
     }
     fitted = "has the wrong scale"
-    if _witnesses(_per_weight(claim)) >= LEAST_WITNESSES - 1:
+    if _distinct_values(_per_weight(claim)) >= LEAST_AGREEING - 1:
         scales[fitted] = _best_multiple(claim)
     for words, factor in scales.items():
         text = f"{name} {words}: {factor:.6g} times {name} is optimal."
@@ -203,7 +203,7 @@ def _readings(claim: Claim, subject: str) -> Iterator[Candidate]:
 def _other_problems(claim: Claim, subject: str) -> Iterator[Candidate]:
     instance: Any = claim.instance
     named = [n for n in neighbours(instance) if n.key != "hard margin"]
-    if claim.alpha is not None and _witnesses(_per_weight(claim)) < 2:
+    if claim.alpha is not None and _distinct_values(_per_weight(claim)) < 2:
         # Every α is on a bound, as it is for any kernel that is small enough.
         named = [near for near in named if near.key not in ("kernel", "ridge", "loss")]
     first, last = _fitted_neighbours(claim)
@@ -239,7 +239,7 @@ def _fitted_neighbours(claim: Claim) -> tuple[list[Neighbour], list[Neighbour]]:
     if is_hinge(instance.loss) and largest > instance.C:
         near = hard_margin(2 * largest)
         first = [near._replace(text=f"{near.text} Any C above {largest:.3g} gives the same.")]
-    if claim.alpha is None or _witnesses(sizes) < LEAST_WITNESSES - 1:
+    if claim.alpha is None or _distinct_values(sizes) < LEAST_AGREEING - 1:
         return first, []
     if _is_a_bound(sizes):
         last = [Neighbour("C", f"for C = {largest:.6g}.", lambda i: i.with_C(largest))]
@@ -251,7 +251,7 @@ def _fitted_neighbours(claim: Claim) -> tuple[list[Neighbour], list[Neighbour]]:
         last.append(Neighbour("C", text, partial(vary, weights=weights)))
     # Off the bounds, a ridge ρ makes yᵢ − f(xᵢ) = ρ cᵢ + b.
     free = (sizes > EXACT**0.5 * largest) & (sizes < (1 - EXACT**0.5) * instance.C)
-    if _witnesses(sizes[free]) >= LEAST_WITNESSES and instance.n <= NEIGHBOUR_ROWS:
+    if _distinct_values(sizes[free]) >= LEAST_AGREEING and instance.n <= NEIGHBOUR_ROWS:
         c, t = claim.f.c, instance.y - claim.f.values().middle
         t = t - getattr(instance.loss, "epsilon", 0.0) * np.sign(c)
         columns = np.column_stack([c, np.full(instance.n, float(instance.intercept))])
@@ -280,7 +280,7 @@ def _per_weight(claim: Claim) -> Array:
     return np.asarray(np.abs(claim.alpha) / np.where(weights, weights, np.inf))
 
 
-def _witnesses(values: Array) -> int:
+def _distinct_values(values: Array) -> int:
     """How many clearly different sizes there are, zero aside."""
     sizes = np.round(np.abs(values) / (np.abs(values).max(initial=0) or 1), 3)
     return len(np.unique(sizes[sizes > 0]))

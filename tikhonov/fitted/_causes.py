@@ -25,7 +25,7 @@ TIGHTER = (1e-1, 1e-2, 1e-4, 1e-6, 1e-8)
 ALIKE = 10
 
 # Ten classes make 45 problems. Causes and broken conditions are sought in this many, worst first.
-SPELLED_OUT = 3
+MAX_DIAGNOSED = 3
 
 # C is sought within this factor of the assumed one, which spans the usual grid of 2⁻¹⁵ … 2¹⁵.
 C_RANGE = 1e5
@@ -109,7 +109,7 @@ def _closest_C(claim: ModelClaim) -> float:
 def _other_problem(troubled: list[Judged]) -> Finding | None:
     """The cause that `check_kkt` would give, if the worst few of its problems have it in common."""
     found = []
-    for one in troubled[:SPELLED_OUT]:
+    for one in troubled[:MAX_DIAGNOSED]:
         claim = one.claim
         if not claim.is_instances_problem:
             return None

@@ -23,7 +23,7 @@ OF_THE_GAIN, OWN_SIZE = "(P − P*)/(P(0) − P*)", "the size of f*"
 
 
 class Smallness(NamedTuple):
-    """Of a small f*, to which nearly any small f is near in the usual units."""
+    """The scale of a small f*. In units of the margin, nearly any small f would be near it."""
 
     size: float  # of its values, as a share of the margin
     gain: Enclosure  # P(0) − P*

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tikhonov.fitted._causes import SPELLED_OUT, Finding, another_C, find_cause
+from tikhonov.fitted._causes import MAX_DIAGNOSED, Finding, another_C, find_cause
 from tikhonov.fitted._claim import ModelClaim
 from tikhonov.fitted._distance import NEAR, OF_THE_GAIN, OWN_SIZE, VALUES
 from tikhonov.fitted._verdict import RIGHT, Judged, broken_conditions, judge_claim
@@ -18,7 +18,7 @@ from tikhonov.report import Check, PrintedBracket, Report, Result, Status
 # Enough to tell any two binary64 numbers apart.
 DIGITS = 17
 
-# A note is worth a second fit only while that is quick.
+# Up to this size, we fit again to say what a free intercept would gain.
 FREE_INTERCEPT_ENTRIES = 100_000
 
 
@@ -49,7 +49,7 @@ def report_on(
             for c in judged[k].checks
             if c.status != Status.INCONCLUSIVE or not refuted
         ]
-        if refuted and rank < SPELLED_OUT:
+        if refuted and rank < MAX_DIAGNOSED:
             checks += broken_conditions(judged[k], rtol)
         judged[k] = replace(judged[k], checks=tuple(checks))
     return _report(judged, shape, finding, rtol)

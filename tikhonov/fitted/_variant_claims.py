@@ -258,7 +258,7 @@ class NuClaim(VariantClaim):
         return 1.0
 
     @property
-    def _mean_weight_one(self) -> Instance:
+    def _with_mean_weight_one(self) -> Instance:
         """The variants take ν as a share of the rows, and LIBSVM as a share of their weight."""
         mean = self.instance.weights.mean()
         return vary(self.instance, weights=self.instance.weights / mean, C=self.instance.C * mean)
@@ -267,7 +267,7 @@ class NuClaim(VariantClaim):
 class NuSVRClaim(NuClaim):
     @cached_property
     def variant(self) -> variants.Variant:
-        return variants.nu_svr(self._mean_weight_one, self.nu)
+        return variants.nu_svr(self._with_mean_weight_one, self.nu)
 
     def own_levels(self) -> list[float]:
         """The model does not keep ε, so it gets the best."""
@@ -281,7 +281,7 @@ class OneClassClaim(NuClaim):
 
     @cached_property
     def variant(self) -> variants.Variant:
-        return variants.one_class(self._mean_weight_one, self.nu)
+        return variants.one_class(self._with_mean_weight_one, self.nu)
 
     def own_levels(self) -> list[float]:
         return [-self.b]
@@ -297,7 +297,7 @@ class NuSVCClaim(NuClaim):
 
     @cached_property
     def variant(self) -> variants.Variant:
-        scaled = self._mean_weight_one
+        scaled = self._with_mean_weight_one
         most = 2 * min(scaled.weights[scaled.y == side].sum() for side in (-1, 1)) / scaled.n
         return variants.nu_svc(
             scaled, min(self.nu, most) if self.nu < most * (1 + BALANCE_DRIFT) else self.nu

@@ -11,7 +11,6 @@ from tikhonov.native._guess import best_intercept_and_scale as best_intercept_an
 from tikhonov.native._guess import dual_guess as dual_guess
 from tikhonov.native._guess import quadratic_guess as quadratic_guess
 from tikhonov.native._guess import smooth_guess as smooth_guess
-from tikhonov.native._leave_one_out import LeaveOneOut as LeaveOneOut
 from tikhonov.native._leave_one_out import leave_one_out as leave_one_out
 from tikhonov.native._path._path import Path as Path
 from tikhonov.native._path._path import path as path

@@ -318,7 +318,7 @@ def descend(
                 along += row.curvature * step * (c - row.last_c)
                 b, total = b + penalty * step, total + step
                 _add(columns, values, first, last, w, step)
-        # Whatever Σ cᵢ is left must be taken out, at about this price on each row in play.
+        # Removing what is left of Σ cᵢ adds about this much to the gap for each active row.
         is_met = not gap + price * kept * abs(total) > aim
         if visits >= most or (is_met and count == len(rows)):
             return b, total, visits

@@ -41,7 +41,7 @@ class BoundedPoint(NamedTuple):
 
 
 class Guess(NamedTuple):
-    """A point with P and D as they are computed. That is quick, and says when to measure it."""
+    """A point with P and D in plain floats. They say when a bound on its gap is worth computing."""
 
     c: Array
     b: float

@@ -30,7 +30,7 @@ FEW_ROWS = 2_000
 COPIES = 4
 # Below this estimated gap, the interior points show well enough which bounds bind.
 VERTEX_GAP = 1e-5
-# Further off, a point serves only if time runs out, and measuring it costs most of a step.
+# Far from the optimum, the gap is measured once in so many steps, as it costs most of one.
 STEPS_PER_MEASUREMENT = 4
 # Steps spent looking for a vertex after an interior point is good enough.
 VERTEX_TRIES = 3

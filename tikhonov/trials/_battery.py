@@ -176,7 +176,7 @@ def _seeded_recipes(seed: int) -> list[Recipe]:
 
 
 def _wild_recipes() -> list[Recipe]:
-    """Each breaks a cap or a shortcut that tame data never meet."""
+    """Extreme instances, each of which exposes a hidden cap or a shortcut."""
     linear, plane = Linear(), np.array([[1, 0], [2, 1], [0, 1], [1, 1], [3, 2]])
     decimals, mixed = plane + np.sin(np.arange(1, 11)).reshape(5, 2), [1, -1, -1, 1, 1]
 

@@ -21,7 +21,7 @@ from tikhonov.trials._instances import Instances, chosen_instances
 from tikhonov.trials._loop import SMALL, Case, Subject, run_trials, shrink, tally
 from tikhonov.verification import check_answer, check_rtol
 
-# Each of them costs a whole time limit.
+# Stop after this many timeouts, as each costs a whole time limit.
 ENOUGH_TIMEOUTS = 2
 
 # An answer that is refuted at this rtol is plainly wrong, and not only inaccurate.
@@ -73,7 +73,7 @@ class SolverOnTrial(Subject[SolverTrial]):
         return has_time and super().is_worth_trying(case, earlier)
 
     def counterexample(self, wrong: list[SolverTrial]) -> SolverTrial:
-        """It stays as plainly wrong, in the same way, and no other cause comes to fit."""
+        """Shrink while the same check fails as badly, and the diagnosis stays the same."""
         level = self._plainest_rtol(wrong)
         plain = [trial for trial in wrong if self._judged_again(trial, level).is_wrong]
         plain = [self._judged_again(trial, self.rtol, explain=True) for trial in plain]
@@ -125,7 +125,7 @@ class SolverOnTrial(Subject[SolverTrial]):
         return replace(trial, report=report)
 
     def _plainest_rtol(self, wrong: list[SolverTrial]) -> float:
-        """The loosest at which an answer is still refuted. A note says if all are near."""
+        """The loosest rtol at which an answer is still refuted. A note says if all are small."""
         for level in (PLAIN / 10**k for k in range(int(np.log10(PLAIN / self.rtol) + 0.5))):
             if any(self._judged_again(trial, level).is_wrong for trial in wrong):
                 return float(level)

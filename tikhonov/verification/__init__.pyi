@@ -5,7 +5,6 @@ from ._formulations._verify import verify as verify
 from ._judge import all_pass as all_pass
 from ._judge import check_rtol as check_rtol
 from ._judge import judge as judge
-from ._judge import judge_by_both as judge_by_both
 from ._judge import offending_rows as offending_rows
 from ._optimum import right_digits as right_digits
 from ._own_solver import OWN as OWN

@@ -218,7 +218,7 @@ def _rounded_report(instance: BaseInstance, numbers: dict[str, Any], digits: int
 
 
 def _rounding_checks(given: dict[str, Any], digits: int, optimum: Any) -> tuple[list[Check], str]:
-    """For the way of counting digits that is kindest to the numbers; and that way."""
+    """Count significant digits or decimals, whichever fits better. Gives the checks and that."""
 
     def judged(miss: DigitMiss) -> Check:
         formula = f"an optimal {miss.symbol} rounds to it"
@@ -242,7 +242,7 @@ def _rounds(instance: BaseInstance, given: dict[str, Any], digits: int) -> bool:
 
 
 def _given(claim: Claim, numbers: dict[str, Any]) -> dict[str, Any]:
-    """As checked arrays, each after those that it follows from."""
+    """The numbers as validated arrays, in the order in which they follow from each other."""
     order = ("alpha", "w", "c", "b", "xi", "zeta")
     return {name: getattr(claim, name) for name in order if numbers[name] is not None}
 
@@ -252,7 +252,7 @@ def _diagnosed(instance: BaseInstance, given: dict[str, Any]) -> list[Cause]:
 
 
 def _wrong_part(instance: BaseInstance, given: dict[str, Any], budget: Budget) -> list[Cause]:
-    """It predicts that the first of the numbers pass, until one more is added."""
+    """The first of the given numbers whose addition turns a pass into a failure."""
     if len(given) == 1 or not isinstance(instance, Instance):
         return []
     subject, claim = "α" if "alpha" in given else "f", Claim(instance)

@@ -110,7 +110,7 @@ class Appraisal:
     def multipliers(
         self, given: dict[int, list[Array]], *, by_variable: bool = True
     ) -> list[Residual]:
-        """They pass by the objective's terms alone, which wild multipliers cannot widen."""
+        """Their residuals. The tolerance for a pass ignores them, so huge ones cannot widen it."""
         multipliers = Multipliers(self.stack, self._at, self.sizes, given)
         gap = self._share_of(float(self.sizes.reach[0]) * self._steepening())
         if self.sizes.assumes_objective:  # a size that is only assumed passes nothing alone
@@ -127,7 +127,7 @@ class Appraisal:
         return Values(stack.form.by_variable(self.sizes.unknowns), multipliers)
 
     def _search(self) -> None:
-        """Where no constraint gives the unknowns a size, the objective may, as the search shows."""
+        """Estimate the optimum. Unknowns that no constraint gives a size take one from that."""
         unscaled, guesses = self.sizes, [self.sizes]
         if unscaled.assumes_objective:
             own = self._terms.sizes(objective_sets_size=True)
@@ -156,7 +156,7 @@ class Appraisal:
         return estimate.is_thorough and is_narrow and not self.excess.lower > self.refuting_gain
 
     def _is_drawn_from_the_origin(self) -> bool:
-        """By more than residue in the data could draw it."""
+        """Whether the optimum beats the origin by more than residue in the data could explain."""
         nudge = self._origin.variation(np.ones_like(self._at.x), RESIDUE) * RESIDUE
         least = self._at_origin.lower - (self.stack.objective.magnitudes @ nudge)[0]
         return bool(self.estimate.optimum.upper < least)
@@ -184,7 +184,7 @@ class Appraisal:
         return self._share_of(size)
 
     def _steepening(self) -> float:
-        """A square has no slope at its bottom. Over a whole move, it is this much steeper."""
+        """The objective's slope over a whole move, as a multiple of that over the share `step`."""
         whole = self.stack.objective.magnitudes @ self._at.variation(self.sizes.unknowns, 1.0)
         reach = float(self.sizes.reach[0])
         return float(np.clip(whole[0] / reach, 1, 1 / self._step)) if reach else 1.0

@@ -17,6 +17,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
@@ -38,7 +39,7 @@ class Sizes:
     unknowns: Array
     rows: Array  # of its terms, without the constant
     reach: Array  # how much it changes if every unknown moves by its size
-    is_assumed: Array  # the unknowns that are measured against 1
+    is_assumed: NDArray[np.bool_]  # the unknowns that are measured against 1
     assumes_objective: bool  # whether the objective has one of them
 
 
@@ -56,7 +57,7 @@ class RowTerms:
         self._links = sparse.csr_array(self._merging @ slopes)
 
     def sizes(self, *, objective_sets_size: bool = False) -> Sizes:
-        """The objective keeps the unknowns from zero if its optimum is better than the origin."""
+        """With `objective_sets_size`, the objective too keeps the unknowns from zero."""
         is_source = self._constants > 0
         is_source[0] = objective_sets_size
         # The rows of a semidefinite matrix may each have units of their own.
@@ -153,7 +154,7 @@ class RowTerms:
 
 def _spread(
     links: Matrix, x: Array, is_source: Any, is_pointing: Any, constants: Array
-) -> tuple[Array, Array]:
+) -> tuple[Array, NDArray[np.bool_]]:
     """The sizes, and which of them rest on the assumption of 1."""
     rows, columns, n = row_of(links), links.indices, len(x)
     terms = links.data * x[columns]

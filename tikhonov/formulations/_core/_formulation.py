@@ -225,7 +225,7 @@ class Formulation:
         """The variables and constraints are left holding it."""
 
         def in_all_coordinates(solver: str) -> Iterator[Attempt]:
-            """Only a failure in the last of them counts."""
+            """Attempts in each choice of variables. Only the last one's failure is raised."""
             for variables in self.coordinates():
                 with suppress(*[SolverError] if variables.has_fallback else []):
                     yield from attempts(variables, solver)
@@ -240,7 +240,7 @@ class Formulation:
         return best
 
     def _knows_f(self) -> bool:
-        """f is as declared while the node that gives it meaning stays, or nothing new has come."""
+        """Whether the declared f still holds: its node is in the problem, or no variable is new."""
         statement, roles, before = self.statement, self.roles, self._as_declared
         anchor = roles.norm if statement.is_dual else roles.values
         has_new_variables = set(map(id, self.problem.variables())) - set(map(id, leaves(before)))

@@ -1,4 +1,4 @@
-"""Coordinate descent for as long as it promises to be the quicker, and then Newton's method."""
+"""Coordinate descent while its pace is better than Newton's method would be, and then that."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from tikhonov.native._machine import Machine, OutOfTime
 STEPS, PASSES, OVERHEAD = 30, 20, 300_000
 # A step passes over the free rows, and as many near them, about this often.
 NEAR_PASSES = 10
-# Whatever it promises, descent gets this share of that work: it gives Newton's method its start.
+# Descent always gets this share of that work, since it gives Newton's method its start.
 FIRST_SHARE = 0.3
 # Measuring a guess costs about as much as finding it. Short of rtol, it only shows the progress.
 GUESSES_PER_POINT = 10

@@ -80,7 +80,7 @@ class FormulationOnTrial(Subject[ValueTrial]):
     convention: Convention | None = None
 
     def try_on(self, case: InstanceCase, earlier: Collection[ValueTrial]) -> ValueTrial:
-        """A miss gets evidence until one has it. After that, others are only counted."""
+        """Only the first miss is confirmed in exact arithmetic. Later ones are just counted."""
         is_refuted = any(trial.is_wrong for trial in earlier)
         return (self.attempt.quickly if is_refuted else self.attempt)(case.instance)
 
@@ -109,7 +109,7 @@ def _hold_to_one_convention(
     trials: dict[str, ValueTrial], try_on: ValueTrials
 ) -> Convention | None:
     """Find the convention that fits best, and try again where only another one fitted."""
-    valued = [t for t in trials.values() if t.is_telling and math.isfinite(t.value)]
+    valued = [t for t in trials.values() if t.is_informative and math.isfinite(t.value)]
     if not valued:
         return None
 
@@ -129,9 +129,9 @@ def _hold_to_one_convention(
 
 def _smallest_counterexample(wrong: list[ValueTrial], try_on: ValueTrials) -> ValueTrial:
     def promise(trial: ValueTrial) -> tuple[int, ...]:
-        """Small first; then wrong in every convention, plainly so, and well conditioned."""
+        """Sort key for shrinking: small, wrong in every convention, far off, well conditioned."""
         faint, size = trial.error() < math.sqrt(try_on.rtol), max(trial.instance.n, SMALL)
-        has_two_optima = trial.is_telling and trial.outcome == "miss"
+        has_two_optima = trial.is_informative and trial.outcome == "miss"
         return (
             size,
             len(trial.conventions) == 1,
@@ -143,7 +143,7 @@ def _smallest_counterexample(wrong: list[ValueTrial], try_on: ValueTrials) -> Va
     def shrunk(start: ValueTrial, attempt: ValueTrials) -> ValueTrial:
         def as_wrong(case: InstanceCase, before: ValueTrial) -> ValueTrial | None:
             new = attempt(case.instance, before.conventions)
-            is_alike = (new.outcome, new.is_telling) == (before.outcome, before.is_telling)
+            is_alike = (new.outcome, new.is_informative) == (before.outcome, before.is_informative)
             is_plain = new.error() >= min(start.error() / 2, PLAIN_MISS)
             return new if new.is_wrong and is_alike and is_plain else None
 

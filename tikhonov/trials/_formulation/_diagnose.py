@@ -20,7 +20,7 @@ from tikhonov.trials._formulation._trial import ValueTrial, ValueTrials
 from tikhonov.trials._loop import SMALL
 
 # A diagnosis could fit fewer instances than this by chance.
-LEAST_WITNESSES = 5
+LEAST_AGREEING = 5
 FRESH_INSTANCES = 8
 
 # A diagnosis must predict every value to a share of its miss, and to this relative error.
@@ -48,9 +48,9 @@ def sentences_that_fit(
     small += map(try_on, _fresh([trial.instance for trial in small if trial.is_wrong]))
     small = [t for t in small if t.measurement.is_accurate or not 0 < abs(t.value) < math.inf]
     wrong = [trial for trial in small if trial.is_wrong and not trial.unusable]
-    valued = wrong + [trial for trial in small if trial.outcome == "hit" and trial.is_telling]
+    valued = wrong + [trial for trial in small if trial.outcome == "hit" and trial.is_informative]
     found = None
-    if len(valued) >= LEAST_WITNESSES and wrong:
+    if len(valued) >= LEAST_AGREEING and wrong:
         found = _scaled_optimum(valued) or _other_problem(wrong, valued, try_on)
         found = found or _ignored(valued, try_on, kernels)
     yield from [found] if found else _pattern([*trials, *small])
@@ -73,7 +73,7 @@ def _scaled_optimum(witnesses: list[ValueTrial]) -> str | None:
         "the optimum, divided by C": lambda i: 1 / i.C,
         "the optimum, divided by n": lambda i: 1 / i.n,
     }
-    if not all(trial.is_telling and math.isfinite(trial.value) for trial in witnesses):
+    if not all(trial.is_informative and math.isfinite(trial.value) for trial in witnesses):
         return None
     for name, unit in units.items():
         predictions = [unit(trial.instance) * trial.optimum for trial in witnesses]
@@ -93,7 +93,7 @@ def _other_problem(
     candidates = list(neighbours(wrong[0].instance)) if type(wrong[0].instance) is Instance else []
     # A slip may sit in a branch that only some instances take.
     for subject, witnesses in (("This", valued), ("Where it is wrong, this", wrong)):
-        for near in candidates if len(witnesses) >= LEAST_WITNESSES else []:
+        for near in candidates if len(witnesses) >= LEAST_AGREEING else []:
             if (multiple := _multiple_that_fits(near, witnesses, try_on)) is not None:
                 text = f"{near.text} {near.advice}".strip()
                 return f"{subject} is {MULTIPLES[multiple]}the optimum {text}"
@@ -148,11 +148,11 @@ def _ignored(trials: list[ValueTrial], try_on: ValueTrials, kernels: tuple[Any, 
                 other = try_on(probe(trial.instance))
             except InputError:
                 continue
-            if other.is_telling and not math.isclose(other.optimum, trial.optimum):
+            if other.is_informative and not math.isclose(other.optimum, trial.optimum):
                 stays.append(_predicts(other.value, trial))
                 if not stays[-1]:
                     break
-        if len(stays) >= LEAST_WITNESSES and all(stays):
+        if len(stays) >= LEAST_AGREEING and all(stays):
             return f"The value does not depend on {text}."
     return None
 

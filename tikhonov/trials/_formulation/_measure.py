@@ -58,7 +58,9 @@ def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: floa
     if found.status == "infeasible":
         holds = convex.is_shown_infeasible(solvable.constraints)
     elif found.status == "unbounded":
-        holds = math.isfinite(other) and _goes_past(problem, 4 * abs(other / problem.to_C_form) + 1)
+        holds = math.isfinite(other) and _has_point_beyond(
+            problem, 4 * abs(other / problem.to_C_form) + 1
+        )
     else:
         apart = abs(abs(found.value) - abs(other)) / problem.to_C_form or math.inf
         holds = (
@@ -101,7 +103,7 @@ def _no_optimum(problem: UserProblem, status: str) -> Measurement:
     )
 
 
-def _goes_past(problem: UserProblem, reach: float) -> bool:
+def _has_point_beyond(problem: UserProblem, reach: float) -> bool:
     """A feasible point whose objective is this far out is a witness that anyone can check."""
     objective = problem.solvable.objective.expr * (1 if problem.minimises else -1)
     beyond = cp.Problem(cp.Minimize(0), [*problem.solvable.constraints, objective <= -reach])

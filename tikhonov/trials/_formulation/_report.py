@@ -56,7 +56,7 @@ def formulation_report(
     shown = counterexample or next((t for t in every if t.outcome != "hit"), None)
     if shown is None:
         notes.append(f"The value is the optimum in {form} on all {len(trials)} instances.")
-        if limits := sum(not trial.is_telling for trial in every):
+        if limits := sum(not trial.is_informative for trial in every):
             notes.append(f"On {limits} of them both values are zero, or neither has an optimum.")
         if nudged := [name for name, trial in trials.items() if trial.nudged]:
             notes.append(NUDGED.format(", ".join(nudged)))
@@ -88,7 +88,7 @@ def _breaks_weak_duality(trial: ValueTrial, convention: Convention | None) -> bo
 
 
 def _check_telling(trials: list[ValueTrial]) -> Iterator[Check]:
-    if all(trial.outcome == "hit" and not trial.is_telling for trial in trials):
+    if all(trial.outcome == "hit" and not trial.is_informative for trial in trials):
         yield Check(
             "an optimum to compare",
             Status.INCONCLUSIVE,
@@ -113,7 +113,7 @@ def _checks(
         status, detail, errors = (
             Status.PASS,
             "",
-            [t.error() if t.is_telling else 0.0 for t in trials.values()],
+            [t.error() if t.is_informative else 0.0 for t in trials.values()],
         )
         if troubled := wrong or stopped:
             status = Status.FAIL if wrong else Status.INCONCLUSIVE

@@ -18,12 +18,12 @@ DIGITS = 14
 # A relative change of X that is too small to move the optimum, yet rounds K afresh.
 NUDGE = 1e-13
 
-# A mistake is an outcome that comes back at least REPEATS times in NUDGES nudges.
+# A failure counts if it recurs on at least REPEATS of NUDGES slightly changed copies of X.
 REPEATS, NUDGES = 2, 8
 
 
 class Convention(NamedTuple):
-    """How a problem's optimal value stands for the optimum."""
+    """The form and the sign in which a problem states the optimum."""
 
     lambda_power: int  # 1 for the λ-form beside the C-form, and −1 the other way round
     sign: int  # −1 for a dual written as a minimum, or a primal as a maximum
@@ -80,8 +80,8 @@ class ValueTrial:
         return self.unusable.wrong if self.unusable else self.outcome not in ("hit", "undecided")
 
     @property
-    def is_telling(self) -> bool:
-        """Any multiple of zero or infinity is right, so they tell little."""
+    def is_informative(self) -> bool:
+        """Whether the value is finite and not zero. Otherwise a wrong factor would not show."""
         return not self.is_a_limit and 0 < abs(self.optimum) < math.inf
 
     def error(self, *conventions: Convention) -> float:

@@ -51,7 +51,7 @@ class Budget:
 
     @cached_property
     def optimum(self) -> float:
-        """What tolerances are relative to. Nothing is relative to zero, so there it is not zero.
+        """The scale of the tolerances: the optimum, or a small stand-in if that is zero.
 
         A bracket that is too wide makes this too large, but then no objective can pass.
         """

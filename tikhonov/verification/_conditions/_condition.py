@@ -25,7 +25,7 @@ class Condition:
     defined: Callable[[Claim], bool] = lambda claim: False  # it then holds by definition
 
     def check(self, exact: Quantities, doubted: Quantities) -> Check:
-        """It passes on the numbers as they are. It fails only on all that they may stand for."""
+        """Pass if the exact numbers do. Fail only if all numbers within their rounding do."""
         residual, tolerance = self.residual(exact), self.within(exact.budget)
         check = judge(self.name, self.formula, residual, tolerance)
         if check.status == Status.PASS:

@@ -56,7 +56,7 @@ class Quantities:
 
     @cached_property
     def t(self) -> Enclosure:
-        """The same, moved toward what the claim makes it by the little that rtol leaves open."""
+        """`exact_t`, moved toward the value that the claim implies, by no more than rtol allows."""
         claim, t, step = self.claim, self.exact_t.widened(self.slip), self.budget.margin
         if claim.xi is not None and is_hinge(claim.instance.loss):
             target = 1 - claim.xi

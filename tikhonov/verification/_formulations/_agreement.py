@@ -32,7 +32,7 @@ def agreement_checks(runs: Sequence[Run], budget: Budget) -> tuple[list[Check], 
         in_alpha,
         _with_closed_form(claims, budget),
     ]
-    named = [_name_the_odd_ones(check, runs) for check in checks if check is not None]
+    named = [_blame_the_refuted(check, runs) for check in checks if check is not None]
     return named, ([NOT_UNIQUE] if in_alpha is None else [])
 
 
@@ -109,7 +109,7 @@ def _with_closed_form(claims: Sequence[Claim], budget: Budget) -> Check | None:
     return judge("closed form", "(K + λnI) c = y", distance, budget.distance)
 
 
-def _name_the_odd_ones(check: Check, runs: Sequence[Run]) -> Check:
+def _blame_the_refuted(check: Check, runs: Sequence[Run]) -> Check:
     """A disagreement refutes only if some formulation is itself refuted."""
     if check.status == Status.PASS:
         return check

@@ -31,7 +31,7 @@ class Run:
         return self.attempt is not None and all_pass(self.checks)
 
     @property
-    def is_ample(self) -> bool:
+    def is_accurate_enough(self) -> bool:
         """It passed, and solving again would add no digit that matters."""
         if self.attempt is None or not self.passed:
             return False
@@ -98,7 +98,7 @@ def run(
     best = best_of(
         map(runs_in, form.coordinates()),
         rank=lambda each: each.rank,
-        is_enough=lambda each: bool(each.skipped) or (each.is_ample and not to_the_end),
+        is_enough=lambda each: bool(each.skipped) or (each.is_accurate_enough and not to_the_end),
         is_acceptable=lambda each: isinstance(given, Solver) or (each.passed and not to_the_end),
     )
     checks = [replace(c, formulation=form.name, solver=solver) for c in best.checks]

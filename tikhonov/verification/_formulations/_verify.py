@@ -31,7 +31,7 @@ from tikhonov.verification._variant import verify_variant
 
 # On a smaller matrix most of the time is cvxpy's, which threads cannot share.
 FEW_ENTRIES = 40_000
-# Past this, the representer primal is solved alone, or with another it would need over 8 GB.
+# Past this, the representer primal is solved alone. Beside another it would need over 8 GB.
 MANY_ENTRIES = 18_000_000
 
 ZERO_OPTIMUM = "The optimum is zero, so errors are relative to rtol × the loss of a typical miss."
@@ -104,7 +104,7 @@ def _verify(
         form.name: partial(_solve_row, form, named, budget, formula.status == Status.PASS, progress)
         for form, formula in zip(forms, formulas, strict=True)
     }
-    rows = _done(tasks, instance)
+    rows = _run_side_by_side(tasks, instance)
     for form, formula in zip(forms, formulas, strict=True):
         row, remarks = rows[form.name]
         checks.append(formula)
@@ -147,8 +147,10 @@ def _verify(
     )
 
 
-def _done(tasks: Mapping[str, Callable[[], Any]], instance: BaseInstance) -> dict[str, Any]:
-    """Their results, by formulation. Each solver has one thread, so the order changes no digit."""
+def _run_side_by_side(
+    tasks: Mapping[str, Callable[[], Any]], instance: BaseInstance
+) -> dict[str, Any]:
+    """Run the tasks side by side. Each solver has one thread, so the order changes no digit."""
     if max(instance.n**2, instance.Phi.size) < FEW_ENTRIES or not IS_THREAD_SAFE:
         return {name: task() for name, task in tasks.items()}
     # The representer primal takes as long as all the others, so it starts first.
