@@ -289,6 +289,14 @@ def test_multipliers_are_verified_at_a_point_that_misses_its_bounds_by_noise():
     tk.check_problem(problem).raise_for_verdict()
 
 
+def test_small_multipliers_are_not_lost_among_large_terms():
+    def build(x):
+        return [50 * (x[0] - x[1] + 10) ** 2 + 50 * (x[1] - 10) ** 2 + 4 * x[0] - 9990, x[0] >= 0]
+
+    tk.check_problem(claimed(build, [0, 10], multipliers=4)).raise_for_verdict()
+    assert tk.check_problem(claimed(build, [0, 10], multipliers=3.6)).verdict != "verified"
+
+
 def test_a_failure_of_our_own_solves_is_not_blamed_on_the_answer(monkeypatch):
     monkeypatch.setattr("tikhonov.convex._solving._solvers.solve", lambda *_: ("failed", None))
     build, right, _ = REFUTED["residue"]

@@ -393,7 +393,7 @@ def _resolve_kernel(kernel: object, X: Matrix) -> Kernel:
         return Custom.probe(kernel, X)
     raise InputError(
         "kernel must be tk.Linear(), tk.Polynomial(...), tk.RBF(...) or a function, "
-        f"not {kernel!r}."
+        f"not {kernel!r}. For a Gram matrix, use Instance.from_gram."
     )
 
 

@@ -20,7 +20,7 @@ def reference(instance: Any, digits: int = 30, *, progress: Progress = silent) -
 
     Returns
     -------
-    Bracket
+    bounds
         ``lower`` and ``upper`` are fractions. For an instance it has the ``solution``, and for a
         problem a ``status``.
 

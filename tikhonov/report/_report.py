@@ -93,7 +93,9 @@ class Report:
         """The verdict, the cause, each check that did not pass, and the notes."""
         # A cause that several checks share is said once, after the last of them.
         troubled = [
-            replace(check, detail="") if after and after.detail == check.detail else check
+            replace(check, detail="As below.")
+            if after and check.detail and after.detail == check.detail
+            else check
             for check, after in zip_longest(self.troubled, self.troubled[1:])
         ]
         passed = len(self.checks_with(Status.PASS))

@@ -73,6 +73,7 @@ def sweep(
     Returns
     -------
     Sweep
+        Its ``save`` writes a baseline, and its ``against`` compares it with one.
     """
     grid = Grid.of(problems_named(instances), formulations, solvers)
     if journal is not None:

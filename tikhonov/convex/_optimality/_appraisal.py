@@ -19,6 +19,10 @@ from tikhonov.convex._optimality._sizes import RowTerms
 from tikhonov.convex._values import Values
 from tikhonov.model import RESIDUE, Array, Enclosure
 
+# A solver's multipliers, at its default of 1e-8, leave about this share of rtol × the terms. The
+# plain yardstick asks no more of them than that.
+SOLVERS_SHARE = 1e-2
+
 
 @contextmanager
 def _quietly() -> Iterator[None]:
@@ -113,10 +117,11 @@ class Appraisal:
         """Their residuals. The tolerance for a pass ignores them, so huge ones cannot widen it."""
         multipliers = Multipliers(self.stack, self._at, self.sizes, given)
         gap = self._share_of(float(self.sizes.reach[0]) * self._steepening())
-        if self.sizes.assumes_objective:  # a size that is only assumed passes nothing alone
-            gap = min(gap, self._plain())
-        plain = max(self._plain(), self._rtol * multipliers.terms, gap)
-        return list(multipliers.residuals(gap, plain, by_variable=by_variable))
+        lenient = max(self._plain(), self._rtol * multipliers.terms, gap)
+        # A size that is only assumed passes nothing alone.
+        least = 0.0 if self.sizes.assumes_objective else SOLVERS_SHARE * gap
+        gap = min(gap, max(self._plain(), least))
+        return list(multipliers.residuals(gap, lenient, by_variable=by_variable))
 
     def natural_sizes(self) -> Values:
         """Of each variable; and of each multiplier, that at which it has a share of the value."""
