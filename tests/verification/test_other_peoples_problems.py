@@ -344,6 +344,8 @@ def test_no_leaf_is_written_to_even_for_a_moment(monkeypatch):
 def test_a_value_that_breaks_its_variables_structure_is_refuted():
     problem = claimed(lambda X: [cp.sum_squares(X - 1)], [[1, 0.9], [1.1, 1]], symmetric=True)
     assert "structure of x: fail" in tk.check_problem(problem).explain()
+    noise = claimed(lambda X: [cp.sum_squares(X)], [[0, 1e-12], [2e-12, 0]], symmetric=True)
+    assert tk.check_problem(noise).verdict == "verified"
 
 
 @pytest.mark.parametrize("seed", [*range(1, 5), 8, 25, 76, 114, 160, 162, 390])
@@ -356,3 +358,16 @@ def test_planted_answers_keep_their_verdicts_under_changes_that_should_not_matte
             kind,
             change,
         )
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(200420, id="an unknown stands alone in its bound"),
+        pytest.param(201728, id="a better point misses a cone by an assumed size"),
+    ],
+)
+def test_a_size_that_is_only_assumed_refutes_nothing(seed):
+    found = planted_verdicts.verdicts(seed, ["variable units"])
+    assert found["right", "none"] == "verified"
+    assert found["right", "variable units"] != "refuted"

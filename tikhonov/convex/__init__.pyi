@@ -1,3 +1,4 @@
+from ._atoms import WRAPPERS as WRAPPERS
 from ._atoms import Node as Node
 from ._atoms import Rule as Rule
 from ._atoms import is_known as is_known
@@ -7,10 +8,12 @@ from ._cones import SECOND_ORDER as SECOND_ORDER
 from ._convexity import Indefinite as Indefinite
 from ._convexity import NotConvex as NotConvex
 from ._convexity import convex_form as convex_form
+from ._convexity import is_semidefinite as is_semidefinite
 from ._cvxpy import IS_THREAD_SAFE as IS_THREAD_SAFE
 from ._cvxpy import assign as assign
 from ._cvxpy import epigraph_form as epigraph_form
 from ._cvxpy import ids_in_use as ids_in_use
+from ._cvxpy import in_cones as in_cones
 from ._cvxpy import leaves as leaves
 from ._cvxpy import multipliers as multipliers
 from ._cvxpy import nodes as nodes
@@ -24,7 +27,10 @@ from ._cvxpy import values_kept as values_kept
 from ._lagrangian import kind_of as kind_of
 from ._lagrangian import minimised as minimised
 from ._lagrangian import parts_of as parts_of
+from ._linear_maps import entries_of as entries_of
 from ._linear_maps import multiplied as multiplied
+from ._linear_maps import numbered as numbered
+from ._linear_maps import paired as paired
 from ._linear_maps import picked as picked
 from ._linear_maps import plain_stand_in as plain_stand_in
 from ._linear_maps import summed as summed

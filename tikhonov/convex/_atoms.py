@@ -33,7 +33,7 @@ WRAPPERS = frozenset(
 _KINDS = {
     Rule.LEAF: "variable parameter callbackparam constant",
     Rule.PICK: "index special_index reshape transpose promote broadcast_to hstack vstack "
-    f"concatenate diag_vec diag_mat upper_tri {' '.join(WRAPPERS)}",
+    f"concatenate diag_vec diag_mat upper_tri conj real {' '.join(WRAPPERS)}",
     Rule.SUM: "addexpression sum trace cumsum",
     Rule.NEGATION: "negexpression",
     Rule.PRODUCT: "multiply mulexpression divexpression kron conv convolve",

@@ -184,6 +184,12 @@ def epigraph_form(problem: cp.Problem) -> Any:
     return problem
 
 
+def in_cones(atom: Any) -> tuple[cp.Expression, list[cp.Constraint]]:
+    """An atom of affine arguments, as cvxpy writes it with new variables and their cones."""
+    expression, constraints = Dcp2Cone().canonicalize_tree(atom, False)
+    return expression, list(constraints)
+
+
 def squared(node: Node) -> Any:
     """The atom that a square in `epigraph_form` stands for, or None. Its argument is `args[0]`."""
     return node.original_expression if isinstance(node, SymbolicQuadForm) else None

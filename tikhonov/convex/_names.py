@@ -39,6 +39,11 @@ class Names:
     def of(self, part: Node) -> str | None:
         return self._names.get(_key(part))
 
+    def of_multipliers(self, constraint: cp.Constraint) -> list[str]:
+        """A cone has one for each of its parts."""
+        name, count = self[constraint], len(constraint.dual_variables)
+        return [name] if count == 1 else [f"{name}[{k}]" for k in range(count)]
+
     def distinct(self, parts: list[Any]) -> list[str]:
         """Their names; and their numbers, for those that share one."""
         counts = Counter(names := [self[part] for part in parts])

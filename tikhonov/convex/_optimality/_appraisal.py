@@ -103,7 +103,10 @@ class Appraisal:
     def feasibility(self) -> list[Residual]:
         widest = self._terms.widest_rows(self.sizes)
         rows = feasibility(self.stack, self._at, self.sizes.rows, widest, self._rtol, self._atol)
-        return [*structure(self.stack, self._at, self._values, self._rtol), *rows]
+        return [
+            *structure(self.stack, self._at, self._values, self.sizes.unknowns, self._rtol),
+            *rows,
+        ]
 
     @_quietly()
     def optimality(self) -> Residual:

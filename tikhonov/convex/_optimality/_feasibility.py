@@ -64,14 +64,17 @@ def feasibility(
         yield Residual(each.name, sketch(each.constraint), miss, plain, scale_free, None, possible)
 
 
-def structure(stack: Stack, at: Evaluation, given: Values, rtol: float) -> Iterator[Residual]:
+def structure(
+    stack: Stack, at: Evaluation, given: Values, sizes: Array, rtol: float
+) -> Iterator[Residual]:
     """A variable that is declared symmetric, diagonal or sparse may hold a value that is not."""
-    read = stack.form.by_variable(at.x)
+    read, natural = stack.form.by_variable(at.x), stack.form.by_variable(sizes)
     for variable in stack.problem.variables():
         value = given.variables[variable.id].reshape(variable.shape)
         if (miss := np.abs(value - read[variable.id])).any():
-            name, allowed = f"structure of {stack.names[variable]}", rtol * np.abs(value).max()
-            yield Residual(name, "it is as declared", Enclosure.of(miss), allowed, allowed)
+            name, largest = f"structure of {stack.names[variable]}", np.abs(value).max()
+            allowed = rtol * (1 + largest), rtol * max(largest, natural[variable.id].max())
+            yield Residual(name, "it is as declared", Enclosure.of(miss), *allowed)
 
 
 def infeasibility(

@@ -144,7 +144,12 @@ class OptimumSearch:
         stack = self._stack
         at = Evaluation(stack.form, x, None if trusting_residue else self._at)
         value = at.of(stack.objective)[0]
-        variation = at.variation(np.maximum(np.abs(x), sizes.unknowns), self._step)
-        reach = np.maximum(stack.rows.magnitudes @ variation, sizes.rows)
-        miss, worth = infeasibility(stack, at, reach, prices)
+        known, reach = (
+            stack.rows.magnitudes @ at.variation(np.maximum(np.abs(x), each), self._step)
+            for each in (sizes.unknowns * ~sizes.is_assumed, sizes.unknowns)
+        )
+        reach = np.maximum(reach, sizes.rows)
+        # A size that is only assumed excuses no more than the plain yardstick does.
+        excused = np.minimum(reach, np.maximum(known, 1)) if sizes.is_assumed.any() else reach
+        miss, worth = infeasibility(stack, at, excused, prices)
         return Enclosure(value.lower, value.upper + SENSITIVITY * (worth + miss * reach[0])), miss

@@ -75,12 +75,18 @@ class RowTerms:
         return Sizes(sizes, rows, reach, is_assumed, bool(assumes_objective))
 
     def widest_rows(self, sizes: Sizes) -> Array:
-        """An unknown of no known size may as well be as large as makes its largest term 1."""
+        """An unknown of no known size may as well be as large as makes its largest term 1.
+
+        One that stands alone in every row has no terms, and may be as large as any other.
+        """
         shared = np.diff(self._links.indptr) > 1
         shared[0] = True
         columns = sparse.csr_array(self._links[shared].T)
         largest = largest_by_row(columns, columns.data)
-        return self._reach(np.where(sizes.is_assumed & (largest > 0), 1 / largest, 0))
+        widest = np.where(
+            largest > 0, 1 / largest, sizes.unknowns[~sizes.is_assumed].max(initial=0)
+        )
+        return self._reach(widest * sizes.is_assumed)
 
     def _reach(self, sizes: Array) -> Array:
         return np.asarray(self._stack.rows.magnitudes @ self._at.variation(sizes, self._step))
