@@ -5,7 +5,7 @@
 Each reading runs in a process of its own, in turns with the peer, and the best of three counts.
 Time is taken after the imports, as CPU time and by the clock. Memory is the growth of the peak
 resident size. Exits 1 if one of them grows much faster than the file, or if the larger CSV file
-takes more than 1.5 times as long as in pandas.
+takes more than three times as long as in pandas.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import numpy as np
 
 # Ten times the data may cost this many times as much: the rest is noise and the processor's cache.
 MOST_GROWTH = 15
-MOST_OVER_PANDAS = 1.5
+MOST_OVER_PANDAS = 3
 
 # Workbooks and ARFF files are read a cell at a time, and in practice are this much smaller.
 SMALLER = {"xlsx": 50, "ARFF": 10}

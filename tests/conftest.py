@@ -60,6 +60,8 @@ VERSIONS = (
     "render/test_stored_reports.py",
     "render/test_terminal.py",
     "test_imports.py",
+    "trials/test_declared_data.py::test_a_proof",
+    "trials/test_check_conditions.py::test_the_conditions",
     "testing/test_baseline.py",
     "testing/test_export.py",
     "testing/test_sweep.py",

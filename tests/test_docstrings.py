@@ -8,7 +8,7 @@ import cvxpy as cp
 import pytest
 
 import tikhonov as tk
-from tikhonov import data, formulations, render, testing, variants
+from tikhonov import data, formulations, render, symbols, testing, variants
 
 NAMES = {
     tk: tk.__all__,
@@ -16,6 +16,7 @@ NAMES = {
     variants: variants.__all__,
     testing: "assert_objective assert_optimal assert_solvers_agree battery over_battery "
     "sweep Sweep",
+    symbols: "real positive between signs one_hot semidefinite definite features size",
     data: "load Dataset",
     render: "plot_boundary plot_margins plot_residuals print_report",
 }

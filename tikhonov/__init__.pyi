@@ -26,6 +26,8 @@ from .trials import check_formulation as check_formulation
 from .trials import check_solver as check_solver
 from .verification import check_kkt as check_kkt
 from .verification import check_problem as check_problem
+from .verification import implies as implies
+from .verification import strictly as strictly
 from .verification import verify as verify
 
 __version__: str

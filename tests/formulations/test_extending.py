@@ -123,3 +123,63 @@ def test_a_change_that_makes_no_sense_is_refused_and_leaves_the_problem(change, 
     with pytest.raises(tk.InputError, match=message):
         change(form)
     assert form.problem is problem
+
+
+BUILDERS = [hinge_tikhonov, slack_primal, representer_primal, dual]
+
+
+@pytest.mark.parametrize("kernel", [tk.RBF(0.5), tk.Polynomial(2, 0.5, 1.0)], ids=repr)
+@pytest.mark.parametrize("build", BUILDERS)
+def test_f_at_new_points_is_scikit_learns_decision_function(build, kernel):
+    form = build(tk.Instance(X, Y, kernel, C=2, intercept=True))
+    f = form.f_at(NEW)
+    form.solve()
+    peer = SVC(kernel=kernel.name, C=2, gamma=0.5, degree=2, coef0=1, tol=1e-10).fit(X, Y)
+    np.testing.assert_allclose(f.value, peer.decision_function(NEW), atol=1e-4)
+
+
+@pytest.mark.parametrize("build", BUILDERS[:3])
+def test_f_can_be_constrained_at_a_new_point(build):
+    form = build(INSTANCE)
+    form.add_constraint(form.f_at(NEW[:1]) == 0.25)
+    assert form.solve().decision_function(NEW[:1]) == pytest.approx(0.25, abs=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+@pytest.mark.parametrize("build", BUILDERS)
+def test_weights_change_without_rebuilding(build, loss):
+    weights, form = (
+        np.resize([2, 0.5, 0, 1, 3], 24),
+        build(tk.Instance(X, Y, "linear", 2, intercept=True, loss=loss)),
+    )
+    variables = form.variables
+    form.set_weights(np.arange(24))
+    form.set_weights(weights)
+    right = tk.reference(tk.Instance(X, Y, "linear", 2, intercept=True, loss=loss, weights=weights))
+    solution = form.solve()
+    assert solution.objective == pytest.approx(float(right.upper))
+    assert solution.b == pytest.approx(right.solution.b, abs=1e-3)
+    assert all(form.variables[name] is variable for name, variable in variables.items())
+    assert form.formula.count("weighted") == 1
+
+
+def test_new_weights_keep_what_was_added_and_the_duals_multipliers():
+    form, weights = dual(INSTANCE), np.resize([2, 0.5, 1], 24)
+    form.add_constraint(form.variables["alpha"][:3] == 0, "left out")
+    form.set_weights(weights)
+    solution = form.solve()
+    peer = SVC(C=2, gamma=0.5, tol=1e-10).fit(X[3:], Y[3:], weights[3:])
+    np.testing.assert_allclose(
+        solution.decision_function(NEW), peer.decision_function(NEW), atol=1e-4
+    )
+    hinge = (1 - Y[3:] * peer.decision_function(X[3:])).clip(0)
+    np.testing.assert_allclose(form.constraints["upper"].dual_value[3:], hinge, atol=1e-4)
+    np.testing.assert_allclose(solution.xi[3:], hinge, atol=1e-4)
+
+
+def test_bad_weights_change_nothing():
+    form = slack_primal(INSTANCE)
+    problem = form.problem
+    with pytest.raises(tk.InputError, match="weight"):
+        form.set_weights([1, 2])
+    assert form.problem is problem and form.instance is INSTANCE

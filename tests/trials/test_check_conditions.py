@@ -4,12 +4,14 @@ import cvxpy as cp
 import pytest
 
 import tikhonov as tk
-from benchmarks.published_variants import hard_margin, svdd
+from benchmarks.gallery import example, of_an_instance
 from tikhonov.formulations import dual, representer_primal, slack_primal
 from tikhonov.trials import battery
 
 NAMES = ("three-kinds", "full-rank", "unit-C", "contradiction", "large-C", "small-features")
 FEW = {k: i for k, i in battery(kernels="linear", intercept=True).items() if k in NAMES}
+hard_margin, svdd = (of_an_instance(example(name)["primal"]) for name in ("hard_margin", "svdd"))
+SOFT = example("soft_margin")
 
 
 def textbook(i, at):
@@ -97,3 +99,82 @@ def test_conditions_that_cannot_be_measured_are_explained(conditions, message):
     report = tk.check_conditions(slack_primal, conditions, instances=[FEW["unit-C"]])
     assert report.verdict == "inconclusive"
     assert message in report.explain()
+
+
+def on_declared_data(condition, **options):
+    """Of α, the margins m, and all that there is by name."""
+
+    def conditions(at):
+        m = cp.multiply(at["y"], at["Phi"] @ at["w"] + at["b"])
+        return {"it": condition(at["constraint 0"], m, at)}
+
+    return tk.check_conditions(SOFT["primal"], conditions, given=SOFT["given"], **options)
+
+
+def free(alpha, at):
+    return [tk.strictly(alpha >= 0), tk.strictly(alpha <= at["C"])]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda alpha, m, at: at["w"] == at["Phi"].T @ cp.multiply(alpha, at["y"]),
+        lambda alpha, m, at: tk.implies(free(alpha, at), m == 1),
+        lambda alpha, m, at: tk.implies(alpha == 0, m >= 1),
+        lambda alpha, m, at: m[(alpha.value > 1e-6) & (alpha.value < at["C"].value - 1e-6)] == 1,
+    ],
+    ids=["an equation", "strict premises", "an equation as premise", "a mask that can be empty"],
+)
+def test_true_conditions_on_declared_data(condition):
+    on_declared_data(condition).raise_for_verdict()
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda alpha, m, at: tk.implies([alpha >= 0, tk.strictly(alpha <= at["C"])], m == 1),
+        lambda alpha, m, at: m[alpha.value > 1e-3 * at["C"].value] == 1,
+    ],
+    ids=["≥ for >", "a mask that forgets the bound"],
+)
+def test_false_conditions_on_declared_data_fail_on_a_few_numbers(condition):
+    report = on_declared_data(condition)
+    assert report.verdict == "refuted"
+    assert len(report.details["counterexample"]["data"]["y"]) <= 3
+
+
+DATA = {"Phi": [[3], [1], [0.25], [-2], [0.5]], "y": [1, 1, 1, -1, -1], "C": 8}
+
+
+def test_an_implication_that_never_applies_verifies_nothing():
+    report = on_declared_data(lambda alpha, m, at: tk.implies(alpha <= -1, m == 7), instances=DATA)
+    assert report.verdict == "inconclusive" and "never tested" in report.explain()
+
+
+def test_a_mask_that_rounding_decides_refutes_nothing():
+    report = on_declared_data(lambda alpha, m, at: m[alpha.value > -1e-9] == 1, instances=DATA)
+    assert report.verdict == "inconclusive" and "tk.implies" in report.explain()
+
+
+@pytest.mark.parametrize("name", ["svm_plus", "lasso", "robust", "matrix_factorization"])
+def test_derived_conditions_hold(name):
+    primal, given = example(name)["primal"], example(name)["given"]
+    conditions = tk.derive(primal, given=given).conditions
+    report = tk.check_conditions(primal, conditions, given=given)
+    report.raise_for_verdict()
+    assert [check.name for check in report.checks] == list(conditions)
+
+
+def test_the_conditions_derived_from_one_instance_hold_on_others():
+    conditions = tk.derive(slack_primal(FEW["full-rank"])).conditions
+    tk.check_conditions(slack_primal, conditions, instances=FEW).raise_for_verdict()
+
+
+def test_the_conditions_of_another_problem_are_refuted():
+    def other(Phi, y, C):
+        return SOFT["primal"](Phi, y, 1.01 * C)
+
+    conditions = tk.derive(other, given=SOFT["given"]).conditions
+    report = tk.check_conditions(SOFT["primal"], conditions, given=SOFT["given"], instances=DATA)
+    assert [check.name for check in report.troubled] == ["stationarity in ξ"]
+    assert report.verdict == "refuted"

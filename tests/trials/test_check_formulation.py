@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import tikhonov as tk
-from benchmarks.published_variants import VARIANTS, hard_margin, nu_svc
+from benchmarks.gallery import SLIPS, example, of_an_instance, slipped
 from benchmarks.user_formulations import (
     LINEAR,
     RIGHT,
@@ -118,39 +118,112 @@ def test_the_pasted_counterexample_shows_the_miss():
     assert found["value"] > 1.01 * found["optimum"] and found["breaks_weak_duality"]
 
 
+def published(name, slip=None):
+    """The primal and the dual."""
+    builders = example(name)["primal"], slipped(name, *slip) if slip else example(name)["dual"]
+    return [of_an_instance(builder, nu=0.6, lam=0.1) for builder in builders]
+
+
 @pytest.mark.parametrize("name", ["hard_margin", "nu_svc", "one_class", "svdd", "sparse_logistic"])
 def test_a_published_dual_agrees_with_its_primal_and_a_slipped_one_does_not(name):
-    primal, by_hand, slips, options = VARIANTS[name]
-    names = [*FEW[:5], "contradiction"]
-    check(by_hand, names, primal, **options).raise_for_verdict()
-    report = check(partial(by_hand, slip=slips[1]), names, primal, **options)
+    names, (primal, by_hand) = [*FEW[:5], "contradiction"], published(name)
+    check(by_hand, names, primal).raise_for_verdict()
+    report = check(published(name, SLIPS[name][0])[1], names, primal)
     assert report.verdict == "refuted"
     assert report.details["counterexample"]["n"] <= 4
 
 
 @pytest.mark.parametrize(
-    ("slip", "value", "broken"), [("a box", "3/2", False), ("no balance", None, True)]
+    ("slip", "value", "broken"),
+    [
+        (("alpha >= 0", "alpha >= 0, alpha <= 1"), "3/2", False),
+        ((", y @ alpha == 0", ""), None, True),
+    ],
 )
 def test_a_refutation_gives_both_optima_exactly_and_says_if_weak_duality_is_broken(
     slip, value, broken
 ):
-    by_hand = partial(VARIANTS["hard_margin"].dual, slip=slip)
+    primal, by_hand = published("hard_margin", slip)
     instance = tk.Instance([[1], [0]], [1, -1], tk.Linear())
-    found = tk.check_formulation(by_hand, against=hard_margin, instances=[instance]).details
+    found = tk.check_formulation(by_hand, against=primal, instances=[instance]).details
     found = found["counterexample"]
     assert (found["exact_value"], found["breaks_weak_duality"]) == (value, broken)
     assert Fraction(found["exact_optimum"]) == 2
 
 
-@pytest.mark.parametrize(("name", "primal"), [("hard_margin", hard_margin), ("nu_svc", nu_svc)])
-def test_agreement_at_zero_or_infinity_alone_verifies_nothing(name, primal):
-    report = check(VARIANTS[name].dual, ["contradiction"], primal)
+@pytest.mark.parametrize("name", ["hard_margin", "nu_svc"])
+def test_agreement_at_zero_or_infinity_alone_verifies_nothing(name):
+    primal, by_hand = published(name)
+    report = check(by_hand, ["contradiction"], primal)
     assert (report.verdict, report.details["battery"]) == ("inconclusive", {"contradiction": "hit"})
 
 
-def test_our_builders_agree_across_their_forms():
+def test_values_are_rescaled_only_where_both_forms_are_declared():
     check(formulations.dual, against=formulations.hinge_tikhonov).raise_for_verdict()
-    check(dual, against=lambda i: formulations.hinge_tikhonov(i).problem).raise_for_verdict()
+    for against in (formulations.hinge_tikhonov, lambda i: formulations.hinge_tikhonov(i).problem):
+        report = check(dual, against=against)
+        assert report.verdict == "refuted"
+        assert "the optimum, divided by 2λ" in report.details["diagnosis"]
+
+
+def test_an_instance_that_is_too_hard_is_named_and_left_out():
+    def blocks(i):
+        return i.X, np.tanh(i.X), np.cos(i.X)
+
+    def primal(i):
+        ws = [cp.Variable(B.shape[1]) for B in blocks(i)]
+        f = sum(B @ w for B, w in zip(blocks(i), ws, strict=True))
+        hinge = cp.sum(cp.pos(1 - cp.multiply(i.y, f)))
+        return cp.Problem(cp.Minimize(i.C * hinge + cp.square(sum(map(cp.norm, ws))) / 2))
+
+    def by_hand(i):
+        a = cp.Variable(i.n, bounds=[0, i.C])
+        squares = [cp.sum_squares(B.T @ cp.multiply(a, i.y)) for B in blocks(i)]
+        return cp.Problem(cp.Maximize(cp.sum(a) - cp.maximum(*squares) / 2))
+
+    report = tk.check_formulation(by_hand, against=primal, kernels="linear")
+    assert report.verdict == "verified"
+    undecided = [k for k, outcome in report.details["battery"].items() if outcome != "hit"]
+    assert all(name in report.notes[-1] for name in undecided)
+
+
+def test_a_builder_that_draws_afresh_is_not_refuted():
+    random = np.random.default_rng(0)
+    report = check(lambda i: dual(i, upper=i.C * random.uniform(0.5, 1, i.n)))
+    assert report.verdict == "inconclusive"
+    assert "The builder gives another problem each time" in report.explain()
+
+
+def with_a_ridge(gamma):
+    def primal(i):
+        w, e = cp.Variable(i.Phi.shape[1]), cp.Variable(i.n)
+        objective = cp.Minimize(cp.sum_squares(w) / 2 + gamma() * cp.sum_squares(e) / 2)
+        return cp.Problem(objective, [i.Phi @ w + e == i.y])
+
+    def by_hand(i, power):
+        a = cp.Variable(i.n)
+        ridge = gamma() ** power * cp.sum_squares(a)
+        return cp.Problem(cp.Maximize(i.y @ a - cp.quad_form(a, i.K) / 2 - ridge / 2))
+
+    return primal, by_hand
+
+
+@pytest.mark.parametrize(
+    ("power", "is_shared", "verdict"),
+    [
+        (-1, True, "verified"),
+        (1, True, "refuted"),
+        (-1, False, "verified"),
+        (1, False, "inconclusive"),
+    ],
+)
+def test_a_parameter_that_both_have_is_varied(power, is_shared, verdict):
+    new = partial(cp.Parameter, name="gamma", pos=True, value=1.0)
+    gamma = new()
+    primal, by_hand = with_a_ridge((lambda: gamma) if is_shared else new)
+    report = check(partial(by_hand, power=power), FEW[:3], primal)
+    assert (report.verdict, gamma.value) == (verdict, 1)
+    assert "parameter gamma" in report.explain()
 
 
 def test_cholesky_of_a_singular_K_is_explained_and_not_refuted():

@@ -4,7 +4,7 @@ import cvxpy as cp
 import pytest
 
 import tikhonov as tk
-from benchmarks.published_variants import VARIANTS
+from benchmarks.gallery import example, of_an_instance
 from benchmarks.user_formulations import dual
 from tikhonov.convex._solving import _solvers
 from tikhonov.trials import battery
@@ -33,5 +33,6 @@ def test_a_faulty_first_solver_refutes_nothing(monkeypatch, fault):
 
 def test_an_answer_whose_multipliers_miss_their_cones_is_not_taken_for_the_best():
     instance = tk.Instance([[0.01], [-0.02], [0.03]], [1, -1, 1], "linear", C=20_000)
-    primal, dual, *_ = VARIANTS["sparse_logistic"]
+    names = example("sparse_logistic")
+    primal, dual = (of_an_instance(names[k], lam=instance.lam) for k in ("primal", "dual"))
     tk.check_formulation(dual, against=primal, instances=[instance]).raise_for_verdict()

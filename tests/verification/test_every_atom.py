@@ -16,6 +16,7 @@ from packaging.version import Version
 from scipy import sparse
 
 import tikhonov as tk
+from benchmarks.derive import optimum
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -61,6 +62,7 @@ cp.sum(X, axis=1, keepdims=True)
 cp.trace(X + X @ B)
 X[:2].T
 cp.upper_tri(X)
+cp.conj(x)
 np.arange(12.0).reshape(2, 2, 3) / 9 @ X
 cp.sum(cp.reshape(cp.hstack([X, X]), (3, 3, 2), order="C"), axis=(0, 2))
 wraps.psd_wrap(X) + wraps.symmetric_wrap(X) + wraps.hermitian_wrap(X)
@@ -199,6 +201,10 @@ def assert_right_or_refused(problem, classes):
     except tk.InputError as error:
         assert is_named(error, classes), error
     try:
+        assert optimum(tk.derive(problem).dual) == pytest.approx(value, rel=1e-5, abs=1e-8)
+    except tk.InputError as error:
+        assert is_named(error, classes), error
+    try:
         report = tk.check_problem(problem)
     except tk.InputError as error:
         assert is_named(error, classes), error
@@ -233,6 +239,7 @@ def test_a_variables_attributes_are_heeded(attributes):
     problem = cp.Problem(cp.Minimize(cp.sum_squares(X - B)))
     problem.solve("CLARABEL", **TIGHT)
     tk.check_problem(problem).raise_for_verdict()
+    assert optimum(tk.derive(problem).dual) == pytest.approx(problem.value)
     if not {"PSD", "NSD"} & attributes.keys():
         assert float(tk.reference(problem).lower) == pytest.approx(problem.value)
     X.save_value(0.97 * (X.value.toarray() if sparse.issparse(X.value) else X.value))
@@ -250,14 +257,14 @@ def installed_classes():
 def test_every_class_without_an_example_is_refused_by_name():
     """No constructor is called, so an instance of an ordinary class stands in, under its name."""
     covered = {cls for source in EXAMPLES for cls in classes_in(built(source)[0])}
-    others = set(installed_classes()) - covered
+    others = set(installed_classes()) - covered - {cp.real}  # in cones, but cvxpy cannot solve it
     assert len(covered) > 60 and len(others) > 10
     for cls in others:
         x, is_constraint = cp.Variable(value=1.0), issubclass(cls, cp.Constraint)
         part = x <= 2 if is_constraint else cp.exp(x)
         part.__class__ = type(cls.__name__, (type(part),), {"__module__": cls.__module__})
         problem = cp.Problem(cp.Minimize(x), [part] if is_constraint else [part <= 3])
-        for function in (tk.check_problem, tk.reference):
+        for function in (tk.check_problem, tk.reference, tk.derive):
             with pytest.raises(tk.InputError, match=f"no rule for .* {cls.__name__}"):
                 function(problem)
 
@@ -265,7 +272,7 @@ def test_every_class_without_an_example_is_refused_by_name():
 def test_a_partial_optimum_is_refused():
     x, y = cp.Variable(value=0.0), cp.Variable()
     part = partial_optimize(cp.Problem(cp.Minimize(cp.abs(x - y)), [y <= 0]), [y])
-    for function in (tk.check_problem, tk.reference):
+    for function in (tk.check_problem, tk.reference, tk.derive):
         with pytest.raises(tk.InputError, match="PartialProblem"):
             function(cp.Problem(cp.Minimize(part)))
 

@@ -5,6 +5,7 @@ from ._atoms import is_known as is_known
 from ._atoms import kind as kind
 from ._atoms import rule_of as rule_of
 from ._cones import SECOND_ORDER as SECOND_ORDER
+from ._cones import outside as outside
 from ._convexity import Indefinite as Indefinite
 from ._convexity import NotConvex as NotConvex
 from ._convexity import convex_form as convex_form

@@ -71,7 +71,8 @@ class Cones:
             part = take(3 * self.exp)
             yield cp.ExpCone(part[0::3], part[1::3], part[2::3])
         if len(self.p3d) == 1:  # cvxpy 1.6 refuses vectors of one entry here
-            yield cp.PowCone3D(*(take(1)[0] for _ in range(3)), self.p3d[0])
+            part = take(3)
+            yield cp.PowCone3D(part[0], part[1], part[2], self.p3d[0])
         elif self.p3d:
             part = take(3 * len(self.p3d))
             yield cp.PowCone3D(part[0::3], part[1::3], part[2::3], np.array(self.p3d))

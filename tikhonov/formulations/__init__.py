@@ -14,6 +14,7 @@ from tikhonov.formulations._core._pieces import (
     loss_argument,
     multiplier,
     regularization,
+    row_weights,
     weight_vector,
 )
 from tikhonov.formulations._dual import dual
@@ -36,10 +37,12 @@ __all__ = [
     "multiplier",
     "regularization",
     "representer_primal",
+    "row_weights",
     "slack_primal",
     "tikhonov_primal",
     "weight_vector",
 ]
 from tikhonov.formulations._core._coordinates import Coordinates as Coordinates
 from tikhonov.formulations._core._formulation import named_problem as named_problem
+from tikhonov.formulations._core._pieces import row_count as row_count
 from tikhonov.formulations._core._pieces import stated as stated

@@ -3,7 +3,7 @@ import cvxpy as cp
 from tikhonov.formulations._any_loss._fenchel_dual import fenchel_dual
 from tikhonov.formulations._core._formulation import Formulation
 from tikhonov.formulations._core._input import check_instance
-from tikhonov.formulations._core._pieces import cost, stated
+from tikhonov.formulations._core._pieces import cost, row_weights, stated
 from tikhonov.model import Instance, is_hinge
 
 FORMULA = "max Σ αᵢ − ½ αᵀQα  subject to  0 ≤ αᵢ ≤ C wᵢ"
@@ -27,11 +27,12 @@ def dual(instance: Instance) -> Formulation:
     if not is_hinge(instance.loss):
         return fenchel_dual(instance)
 
-    C, alpha = cost(instance), cp.Variable(instance.n, name="alpha")
+    C, weights = cost(instance), row_weights(instance)
+    alpha = cp.Variable(instance.n, name="alpha")
     norm = cp.quad_form(alpha, cp.psd_wrap(instance.Q))
 
     objective = cp.Maximize(cp.sum(alpha) - norm / 2)
-    constraints = {"lower": alpha >= 0, "upper": alpha <= C * instance.weights}
+    constraints = {"lower": alpha >= 0, "upper": alpha <= C * weights}
     if instance.intercept:
         constraints["balance"] = instance.y @ alpha == 0
 
@@ -39,4 +40,4 @@ def dual(instance: Instance) -> Formulation:
         "dual", stated(FORMULA, instance, with_b="Σ αᵢyᵢ = 0"), instance, objective, constraints
     )
     xi, b = constraints["upper"], constraints.get("balance")
-    return form.declare(C=C, alpha=alpha, xi=xi, b=b, norm=norm)
+    return form.declare(C=C, weights=weights, alpha=alpha, xi=xi, b=b, norm=norm)

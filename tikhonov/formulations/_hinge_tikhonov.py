@@ -7,6 +7,8 @@ from tikhonov.formulations._core._pieces import (
     intercept,
     loss_argument,
     regularization,
+    row_count,
+    row_weights,
     stated,
     weight_vector,
 )
@@ -32,11 +34,12 @@ def hinge_tikhonov(instance: Instance) -> Formulation:
     if not is_hinge(instance.loss):
         return tikhonov_primal(instance)
 
-    lam, w, b = regularization(instance), weight_vector(instance), intercept(instance)
+    lam, weights = regularization(instance), row_weights(instance)
+    w, b = weight_vector(instance), intercept(instance)
     f, norm = instance.Phi @ w, cp.sum_squares(w)
 
     losses = cp.pos(1 - loss_argument(instance, f + b))
-    objective = cp.Minimize(instance.weights @ losses / instance.n + lam * norm)
+    objective = cp.Minimize(weights @ losses / row_count(instance) + lam * norm)
 
     form = Formulation("hinge_tikhonov", stated(FORMULA, instance), instance, objective, {})
-    return form.declare(lam=lam, w=w, b=b, values=f, norm=norm)
+    return form.declare(lam=lam, weights=weights, w=w, b=b, values=f, norm=norm)

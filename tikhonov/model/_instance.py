@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 
 from tikhonov._categories import Categories, encoded_frame, frame_categories
 from tikhonov._errors import InputError
@@ -117,6 +117,16 @@ class BaseInstance:
         other._set_regularization(C, None)
         return other
 
+    def with_weights(self, weights: Any) -> Self:
+        """The same instance with other weights for its rows."""
+        other = copy.copy(self)
+        other._set(weights=checked.sample_weights(weights, self.n))
+        other._set_regularization(self.C, None)
+        other._set(exact_C=self.exact_C, lam=self.lam)
+        if self.classes is not None and self.intercept:
+            other._require_weight_on_every_class()
+        return other
+
     def without_empty_columns(self, keep: Any = ()) -> tuple[Self, Indices | slice]:
         """The same problem with work in proportion to the nonzeros, and the columns that it has.
 
@@ -215,6 +225,16 @@ class BaseInstance:
     def kernel_values(self, X: Matrix, rows: Indices) -> Array:
         """K(x, xⱼ) for each row x of X and each training point j in `rows`."""
         return self.kernel.against(X, self.X, rows)
+
+    def features_at(self, X: Matrix) -> Array:
+        """Φ at new points. If Φ is a factor of K, they are projected on the rows' span."""
+        pivots = self.features.pivots
+        if pivots is None:
+            return self.kernel.features(X)
+        if not len(pivots):
+            return np.zeros((X.shape[0], 1))
+        values = self.kernel_values(X, pivots).T
+        return np.asarray(linalg.solve_triangular(self.Phi[pivots], values, lower=True).T)
 
     def expansion(self, c: Array, X: Matrix) -> Array:
         """Σ cⱼ K(x, xⱼ) at each row x of X, in tiles."""

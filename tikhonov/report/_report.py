@@ -101,7 +101,9 @@ class Report:
         passed = len(self.checks_with(Status.PASS))
         headline = f"{self.verdict}: {passed} of {len(self.checks)} checks passed"
         headline += f"; {figure}" if (figure := self.details.get("figure")) else ""
-        lines = filter(None, (self.details.get("diagnosis"), *troubled, *self.other_notes))
+        derived = self.details.get("duals", {}).get("derived")
+        dual = derived and "\n    ".join(["The derived dual, in your variables:", *derived])
+        lines = filter(None, (self.details.get("diagnosis"), *troubled, dual, *self.other_notes))
         return "\n".join([headline, *(f"  {line}" for line in lines)])
 
     def checks_with(self, status: Status) -> list[Check]:
@@ -183,10 +185,16 @@ class _Data(TypedDict, total=False):
     notes: list[str]
 
 
+class _Duals(TypedDict):
+    yours: list[str]
+    derived: list[str]
+
+
 class _Details(TypedDict, total=False):
     diagnosis: str | None
     problem: str | None
     caveat: str | None
     figure: str | None
     data: _Data
+    duals: _Duals
     variables: dict[str, dict[str, str]]

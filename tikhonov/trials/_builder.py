@@ -22,18 +22,22 @@ from tikhonov.convex import (
     sketch,
 )
 from tikhonov.formulations import Formulation
-from tikhonov.model import UNIT_ROUNDOFF, Instance, dense
+from tikhonov.model import UNIT_ROUNDOFF, dense
+from tikhonov.trials._cases._chosen import BuilderCase
+from tikhonov.trials._cases._data_case import DataCase
 
-Builder = Callable[[Instance], Any]
-
-# Past this condition number, a matrix that the builder derives from K may be mostly rounding.
-WELL_CONDITIONED = 1e6
+Builder = Callable[..., Any]
 
 LIBRARIES = {"cvxpy", "numpy", "scipy", "sklearn"}
+PACKAGE = Path(__file__).parents[1]
 
 SINGULAR = (
-    "K is singular here, as a Gram matrix may be: it has no inverse and no Cholesky factor. For a "
+    "{} is singular here, as a Gram matrix may be: it has no inverse and no Cholesky factor. For a "
     "factor, take `s, U = np.linalg.eigh(K)` and `U * np.sqrt(s.clip(0))`."
+)
+UNSTEADY = (
+    "{} gives another problem each time, on the same data. Whatever it draws at random, draw "
+    "once, outside it, or declare in `given`."
 )
 
 
@@ -54,18 +58,23 @@ class UserProblem:
     tested: Any  # with no claim to cvxpy that was not tested
     solvable: Any  # with sums of squares for its quadratic forms
     built: Any  # what the builder returned
-    to_C_form: float = 1.0  # known only of a Formulation
+    scale: float = 1.0  # takes its value to the form of the problem that it is set against
 
     @property
     def minimises(self) -> bool:
         return isinstance(self.written.objective, cp.Minimize)
 
+    @property
+    def declares_its_form(self) -> bool:
+        roles = self.built.roles if isinstance(self.built, Formulation) else None
+        return roles is not None and (roles.C is not None or roles.lam is not None)
 
-def build(builder: Builder, instance: Instance, who: str) -> UserProblem:
+
+def build(builder: Builder, case: BuilderCase, who: str) -> UserProblem:
     try:
-        result = builder(instance)
+        result = case.call(builder, who)
     except Exception as error:
-        raise Unusable("builds", describe_exception(error, instance, who)) from error
+        raise Unusable("builds", describe_exception(error, case, who)) from error
     problem = result.problem if isinstance(result, Formulation) else result
     if not isinstance(problem, cp.Problem):
         got = "None" if result is None else f"an object of type {type(result).__name__}"
@@ -73,54 +82,67 @@ def build(builder: Builder, instance: Instance, who: str) -> UserProblem:
             "builds",
             f"{who} returned {got}. End it with `return cp.Problem(objective, constraints)`.",
         )
-    _check_numbers(problem, instance)
+    _check_numbers(problem, case)
     if not problem.variables():
         raise Unusable("builds", f"{who} returned a problem with no variables.")
     try:
         tested = convex_form(problem, Names(problem))
     except NotConvex as error:
-        raise _why_not_convex(problem, error, instance) from None
+        raise _why_not_convex(problem, error, case) from None
     except InputError as error:
         raise Unusable("convex", f"The problem cannot be judged: {error}") from None
     objective, *constraints = (
         rewritten(part, _as_squares) for part in (tested.objective, *tested.constraints)
     )
     solvable = cp.Problem(objective, constraints)
-    is_ours = isinstance(result, Formulation)
-    return UserProblem(problem, tested, solvable, result, result.to_C_form if is_ours else 1.0)
+    return UserProblem(problem, tested, solvable, result)
 
 
-def is_singular(instance: Instance) -> bool:
-    eigenvalues = np.linalg.eigvalsh(instance.K)
-    return bool(eigenvalues[0] * WELL_CONDITIONED <= eigenvalues[-1])
+def require_steady(problem: UserProblem, builder: Builder, case: BuilderCase, who: str) -> None:
+    """A miss shows nothing if the builder would not give that problem again."""
+
+    def numbers(built: cp.Problem) -> list[Any]:
+        return [dense(leaf.value) for leaf in (*built.constants(), *built.parameters())]
+
+    first, again = numbers(problem.written), numbers(build(builder, case, who).written)
+    if len(first) != len(again) or not all(
+        np.shape(a) == np.shape(b) and np.allclose(a, b, atol=0)
+        for a, b in zip(first, again, strict=True)
+    ):
+        raise Unusable("builds", UNSTEADY.format(who))
 
 
-def describe_exception(error: Exception, instance: Instance, who: str) -> str:
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if not LIBRARIES & set(Path(frame.filename).parts)]
+def describe_exception(error: Exception, case: BuilderCase, who: str) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not Path(frame.filename).is_relative_to(PACKAGE)]
+    own = [frame for frame in theirs if not LIBRARIES & set(Path(frame.filename).parts)]
     text = f"{who} raised {type(error).__name__}: {shortened(error).rstrip('.')}"
     if own:
         text += f", at {Path(own[-1].filename).name}, line {own[-1].lineno}"
         text += f": `{own[-1].line}`" if own[-1].line else ""
-    if not frames:
-        return f"{text}. A builder is called as builder(instance), with a tk.Instance."
     if isinstance(error, np.linalg.LinAlgError):
-        return f"{text}.{_singular_advice(instance)}"
+        return f"{text}.{_singular_advice(case)}"
+    if isinstance(case, DataCase):
+        sizes = ", ".join(f"{name} = {length}" for name, length in case.sizes.items())
+        return f"{text}. The sizes were {sizes}." if sizes else f"{text}."
+    if not theirs and isinstance(error, TypeError):
+        return f"{text}. Without `given`, a builder is called as builder(instance)."
     return f"{text}."
 
 
-def _singular_advice(instance: Instance) -> str:
-    return f" {SINGULAR}" if is_singular(instance) else ""
+def _singular_advice(case: BuilderCase) -> str:
+    name = "A matrix" if isinstance(case, DataCase) else "K"
+    return f" {SINGULAR.format(name)}" if case.is_singular else ""
 
 
-def _check_numbers(problem: Any, instance: Instance) -> None:
+def _check_numbers(problem: Any, case: BuilderCase) -> None:
     for parameter in problem.parameters():
         if parameter.value is None:
             raise Unusable("builds", f"The parameter {parameter.name()} has no value. Set it.")
     for constant in problem.constants():
         values = constant.value.data if sparse.issparse(constant.value) else constant.value
         if np.isnan(values).any():
-            raise Unusable("builds", f"The problem holds a NaN.{_singular_advice(instance)}")
+            raise Unusable("builds", f"The problem holds a NaN.{_singular_advice(case)}")
 
 
 def _as_squares(node: Node) -> Any:
@@ -134,8 +156,8 @@ def _as_squares(node: Node) -> Any:
     return cp.sum_squares((U[:, real] * np.sqrt(s[real])).T @ x)
 
 
-def _why_not_convex(problem: Any, error: NotConvex, instance: Instance) -> Unusable:
-    culprit, telling = error.culprit, not is_singular(instance)
+def _why_not_convex(problem: Any, error: NotConvex, case: BuilderCase) -> Unusable:
+    culprit, telling = error.culprit, not case.is_singular
     if isinstance(culprit, cp.Variable):
         return Unusable("convex", "The problem has integer variables, so it is not convex.")
     if isinstance(culprit, cp.Minimize | cp.Maximize):
@@ -144,8 +166,8 @@ def _why_not_convex(problem: Any, error: NotConvex, instance: Instance) -> Unusa
         return Unusable(
             "convex",
             f"The problem {what} function, so its direction or a sign is wrong. A primal is the "
-            "minimum of the loss plus ½‖f‖²; a dual is the maximum of a linear term less ½ αᵀQα, "
-            "or the minimum of the negative of all that.",
+            "minimum of a convex function. Its dual is the maximum of a concave one, such as "
+            "Σ αᵢ − ½ αᵀQα, or the minimum of the negative of all that.",
             wrong=telling,
         )
     if isinstance(culprit, cp.Constraint):
@@ -159,8 +181,8 @@ def _why_not_convex(problem: Any, error: NotConvex, instance: Instance) -> Unusa
         unrestricted = not any(isinstance(c, cp.constraints.Equality) for c in problem.constraints)
         return Unusable(
             "convex",
-            f"{str(error)[0].upper()}{str(error)[1:]} K and Q = diag(y) K diag(y) have none below "
-            f"zero.{_singular_advice(instance)}",
+            f"{str(error)[0].upper()}{str(error)[1:]} A Gram matrix has none below "
+            f"zero.{_singular_advice(case)}",
             wrong=telling and unrestricted,
         )
     return Unusable("convex", _describe_offender(culprit))

@@ -15,9 +15,9 @@ from tikhonov._errors import InputError, SolverError
 from tikhonov.convex import Solver, UnsupportedCone, solvers_named
 from tikhonov.model import Instance, Loss, MulticlassInstance, Progress, positive, silent
 from tikhonov.report import Check, Report, Status, Verdict
-from tikhonov.trials._battery import KERNELS, Kernels
-from tikhonov.trials._instance_case import InstanceCase
-from tikhonov.trials._instances import Instances, chosen_instances
+from tikhonov.trials._cases._battery import KERNELS, Kernels
+from tikhonov.trials._cases._chosen import Instances, chosen_instances
+from tikhonov.trials._cases._instance_case import InstanceCase
 from tikhonov.trials._loop import SMALL, Case, Subject, run_trials, shrink, tally
 from tikhonov.verification import check_answer, check_rtol
 

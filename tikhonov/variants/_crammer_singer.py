@@ -5,7 +5,14 @@ import numpy as np
 
 from tikhonov.formulations import cost, intercept, stated, weight_vector
 from tikhonov.model import BaseInstance
-from tikhonov.variants._shared import balance, in_b, over_own_class, values, with_many_classes
+from tikhonov.variants._shared import (
+    balance,
+    class_symbols,
+    in_b,
+    over_own_class,
+    values,
+    with_many_classes,
+)
 from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
 PRIMAL = "min C Σ wᵢ ξᵢ + ½ Σ ‖fⱼ‖²  subject to  ξᵢ ≥ 1[j ≠ yᵢ] + fⱼ(xᵢ) − f_yᵢ(xᵢ)"
@@ -42,7 +49,7 @@ def crammer_singer(instance: BaseInstance) -> Variant:
         objective,
         {"alpha": margin},
     )
-    primal.symbols = {"Y": Y, "Delta": 1 - Y}
+    primal.symbols = class_symbols(Y)
     primal.declare(C=C, w=w, b=b, values=f, norm=norm)
 
     alpha = cp.Variable(Y.shape, name="alpha")

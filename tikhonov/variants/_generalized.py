@@ -48,7 +48,7 @@ def generalized(instance: Instance, operator: Any = None, prior: Any = None) -> 
     primal = VariantFormulation(
         "primal", stated(PRIMAL, instance), instance, objective, {"c": values}
     )
-    primal.symbols = {"Gamma": Gamma, "w0": w0}
+    primal.symbols = {"Gamma": (Gamma, "the operator"), "w0": (w0, "the prior")}
     primal.declare(C=C, w=w, b=b, alpha=cp.multiply(instance.coefficients(1.0), multiplier(values)))
 
     (c, value, constraints), u = conjugate_part(instance, C), cp.Variable(len(Gamma), name="u")

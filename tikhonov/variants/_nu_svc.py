@@ -3,7 +3,7 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov.convex import number_of
-from tikhonov.formulations import intercept, stated, weight_vector
+from tikhonov.formulations import intercept, row_count, stated, weight_vector
 from tikhonov.model import Instance
 from tikhonov.variants._shared import balance, checked_nu, in_b, values, with_two_classes
 from tikhonov.variants._variant import Variant, VariantFormulation, takes
@@ -33,7 +33,7 @@ def nu_svc(instance: Instance, nu: float = 0.5) -> Variant:
     w, b = weight_vector(instance), intercept(instance)
     xi, rho = cp.Variable(n, name="xi"), cp.Variable(name="rho")
     f, norm = instance.Phi @ w, cp.sum_squares(w)
-    objective = cp.Minimize(norm / 2 - nu_ * rho + instance.weights @ xi / n)
+    objective = cp.Minimize(norm / 2 - nu_ * rho + instance.weights @ xi / row_count(instance))
     constraints = {"alpha": cp.multiply(y, f + b) >= rho - xi, "zeta": xi >= 0, "delta": rho >= 0}
     primal = VariantFormulation(
         "primal", stated(PRIMAL, instance), instance, objective, constraints
@@ -42,7 +42,7 @@ def nu_svc(instance: Instance, nu: float = 0.5) -> Variant:
 
     alpha = cp.Variable(n, name="alpha")
     norm = cp.quad_form(alpha, cp.psd_wrap(instance.Q))
-    constraints = {"lower": alpha >= 0, "upper": alpha <= instance.weights / n}
+    constraints = {"lower": alpha >= 0, "upper": alpha <= instance.weights / row_count(instance)}
     constraints |= {"total": cp.sum(alpha) >= nu_} | balance(instance, cp.multiply(y, alpha))
     dual = VariantFormulation(
         "dual",

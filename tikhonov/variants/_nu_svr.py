@@ -3,7 +3,15 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov._errors import InputError
-from tikhonov.formulations import check_instance, cost, intercept, multiplier, stated, weight_vector
+from tikhonov.formulations import (
+    check_instance,
+    cost,
+    intercept,
+    multiplier,
+    row_count,
+    stated,
+    weight_vector,
+)
 from tikhonov.model import Instance
 from tikhonov.variants._shared import balance, checked_nu, in_b, values
 from tikhonov.variants._variant import Variant, VariantFormulation, takes
@@ -30,11 +38,11 @@ def nu_svr(instance: Instance, nu: float = 0.5) -> Variant:
     check_instance(instance)
     if not instance.loss.regression:
         raise InputError('nu_svr needs real targets: give the instance loss="epsilon_insensitive".')
-    y, n, C = instance.y, instance.n, cost(instance)
+    y, n, C = instance.y, row_count(instance), cost(instance)
     nu_ = cp.Parameter(name="nu", value=checked_nu(nu), pos=True)
 
     w, b = weight_vector(instance), intercept(instance)
-    xi, epsilon = cp.Variable(n, name="xi"), cp.Variable(name="epsilon")
+    xi, epsilon = cp.Variable(instance.n, name="xi"), cp.Variable(name="epsilon")
     f, norm = instance.Phi @ w, cp.sum_squares(w)
     objective = cp.Minimize(norm / 2 + C * (n * nu_ * epsilon + instance.weights @ xi))
     above, below = y - (f + b) <= epsilon + xi, f + b - y <= epsilon + xi
@@ -45,7 +53,7 @@ def nu_svr(instance: Instance, nu: float = 0.5) -> Variant:
     c = multiplier(above) - multiplier(below)
     primal.declare(C=C, w=w, b=b, xi=xi, alpha=c, values=f, norm=norm)
 
-    c = cp.Variable(n, name="c")
+    c = cp.Variable(instance.n, name="c")
     norm = cp.quad_form(c, cp.psd_wrap(instance.K))
     constraints = {"box": cp.abs(c) <= C * instance.weights, "total": cp.norm1(c) <= C * n * nu_}
     constraints |= balance(instance, c)

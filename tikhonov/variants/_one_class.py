@@ -3,7 +3,7 @@ from typing import Any
 import cvxpy as cp
 
 from tikhonov.convex import number_of
-from tikhonov.formulations import stated, weight_vector
+from tikhonov.formulations import row_count, stated, weight_vector
 from tikhonov.model import BaseInstance
 from tikhonov.variants._shared import Novelty, checked_nu, too_little_weight, without_labels
 from tikhonov.variants._variant import Variant, VariantFormulation, takes
@@ -27,10 +27,14 @@ def one_class(instance: BaseInstance, nu: float = 0.5) -> Variant:
     -------
     Variant
     """
-    instance, n = without_labels(instance), instance.n
+    instance, n = without_labels(instance), row_count(instance)
     nu_ = cp.Parameter(name="nu", value=checked_nu(nu), pos=True)
 
-    w, xi, rho = weight_vector(instance), cp.Variable(n, name="xi"), cp.Variable(name="rho")
+    w, xi, rho = (
+        weight_vector(instance),
+        cp.Variable(instance.n, name="xi"),
+        cp.Variable(name="rho"),
+    )
     g, norm = instance.Phi @ w, cp.sum_squares(w)
     objective = cp.Minimize(norm / 2 - rho + instance.weights @ xi / (nu_ * n))
     constraints = {"alpha": g >= rho - xi, "zeta": xi >= 0}
@@ -39,7 +43,7 @@ def one_class(instance: BaseInstance, nu: float = 0.5) -> Variant:
     )
     primal.declare(w=w, b=-rho, xi=xi, alpha=constraints["alpha"], values=g, norm=norm)
 
-    alpha = cp.Variable(n, name="alpha")
+    alpha = cp.Variable(instance.n, name="alpha")
     norm, box = cp.quad_form(alpha, cp.psd_wrap(instance.K)), instance.weights / (nu_ * n)
     constraints = {"lower": alpha >= 0, "upper": alpha <= box, "total": cp.sum(alpha) == 1}
     dual = VariantFormulation(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tikhonov._errors import InputError
 from tikhonov.formulations import check_instance
-from tikhonov.model import BaseInstance, Instance, MulticlassInstance, Solution, positive
+from tikhonov.model import Array, BaseInstance, Instance, MulticlassInstance, Solution, positive
 
 
 def checked_nu(nu: float) -> float:
@@ -90,7 +90,7 @@ def conjugate_part(instance: Instance, C: Any) -> tuple[Any, Any, dict[str, Any]
     loss, (offset, sign) = instance.loss, instance.loss.frame(instance.y)
     least, greatest = map(float, loss.slopes)
     s = cp.Variable(instance.n, name="s")
-    c = -C * cp.multiply(instance.weights * sign, s)
+    c = -C * cp.multiply(instance.weights, cp.multiply(sign, s))
     value = C * (instance.weights @ (cp.multiply(offset, s) - loss.conjugate(s, cp)))
     constraints = {"lower": s >= least} if least > -math.inf else {}
     constraints |= {"upper": s <= greatest} if greatest < math.inf else {}
@@ -112,3 +112,10 @@ class Novelty(Solution):
 
     def predict(self, X: Any) -> NDArray[Any]:
         return np.where(self.decision_function(X) > 0, 1, -1)
+
+
+def class_symbols(Y: Array) -> dict[str, tuple[Any, str]]:
+    return {
+        "Y": (Y, "1 at each row's own class"),
+        "Delta": (1 - Y, "1 at each row's other classes"),
+    }

@@ -5,7 +5,7 @@ import cvxpy as cp
 
 from tikhonov._errors import InputError
 from tikhonov.convex import number_of
-from tikhonov.formulations import stated
+from tikhonov.formulations import row_count, stated
 from tikhonov.model import Array, BaseInstance
 from tikhonov.variants._shared import Novelty, checked_nu, too_little_weight, without_labels
 from tikhonov.variants._variant import Variant, VariantFormulation, takes
@@ -31,20 +31,20 @@ def svdd(instance: BaseInstance, nu: float = 0.5) -> Variant:
     -------
     Variant
     """
-    instance, n = without_labels(instance), instance.n
+    instance, n = without_labels(instance), row_count(instance)
     nu_, diagonal = cp.Parameter(name="nu", value=checked_nu(nu), pos=True), instance.diagonal
 
     a, b = cp.Variable(instance.Phi.shape[1], name="a"), cp.Variable(name="b")
-    xi = cp.Variable(n, name="xi")
+    xi = cp.Variable(instance.n, name="xi")
     objective = cp.Minimize(b + cp.sum_squares(a) + instance.weights @ xi / (nu_ * n))
     constraints = {"alpha": diagonal - 2 * (instance.Phi @ a) <= b + xi, "zeta": xi >= 0}
     primal = VariantFormulation(
         "primal", stated(PRIMAL, instance), instance, objective, constraints
     )
-    primal.symbols = {"k": diagonal}
+    primal.symbols = {"k": (diagonal, "the diagonal of the Gram matrix")}
     primal.declare(w=2 * a, b=b, xi=xi, alpha=constraints["alpha"])
 
-    alpha = cp.Variable(n, name="alpha")
+    alpha = cp.Variable(instance.n, name="alpha")
     value = diagonal @ alpha - cp.quad_form(alpha, cp.psd_wrap(instance.K))
     box = instance.weights / (nu_ * n)
     constraints = {"lower": alpha >= 0, "upper": alpha <= box, "total": cp.sum(alpha) == 1}

@@ -5,7 +5,14 @@ import numpy as np
 
 from tikhonov.formulations import cost, intercept, stated, weight_vector
 from tikhonov.model import BaseInstance
-from tikhonov.variants._shared import balance, in_b, over_own_class, values, with_many_classes
+from tikhonov.variants._shared import (
+    balance,
+    class_symbols,
+    in_b,
+    over_own_class,
+    values,
+    with_many_classes,
+)
 from tikhonov.variants._variant import Variant, VariantFormulation, takes
 
 PRIMAL = "min C Σ_{j ≠ yᵢ} wᵢ ξᵢⱼ + ½ Σ ‖fⱼ‖²  subject to  ξᵢⱼ ≥ 1 + fⱼ(xᵢ) − f_yᵢ(xᵢ),  ξᵢⱼ ≥ 0"
@@ -45,7 +52,7 @@ def weston_watkins(instance: BaseInstance) -> Variant:
         objective,
         constraints,
     )
-    primal.symbols = {"Y": Y, "Delta": 1 - Y}
+    primal.symbols = class_symbols(Y)
     primal.declare(C=C, w=w, b=b, xi=xi, values=f, norm=norm)
 
     alpha = cp.Variable(Y.shape, name="alpha")

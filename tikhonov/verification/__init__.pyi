@@ -2,6 +2,8 @@ from ._check_kkt import check_kkt as check_kkt
 from ._check_problem import answer_checks as answer_checks
 from ._check_problem import check_problem as check_problem
 from ._formulations._verify import verify as verify
+from ._implications import implies as implies
+from ._implications import strictly as strictly
 from ._judge import all_pass as all_pass
 from ._judge import check_rtol as check_rtol
 from ._judge import judge as judge

@@ -94,7 +94,7 @@ def _condition_checks(variant: Variant, rtol: float) -> list[Check]:
     problem, names = named_problem(form)
     before = convex.values_of(problem)
     try:
-        judged = judge_conditions(stated, form, convex.convex_form(problem, names), rtol)
+        judged = judge_conditions(stated, form, convex.convex_form(problem, names), rtol, {})
     except SolverError as error:
         return [
             Check("conditions", Status.INCONCLUSIVE, detail=f"No solver gave an answer: {error}.")

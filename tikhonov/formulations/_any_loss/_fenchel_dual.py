@@ -4,7 +4,7 @@ import cvxpy as cp
 
 from tikhonov.formulations._core._formulation import Formulation
 from tikhonov.formulations._core._input import check_instance
-from tikhonov.formulations._core._pieces import cost, stated
+from tikhonov.formulations._core._pieces import cost, row_weights, stated
 from tikhonov.model import Instance
 
 FORMULA = "max −C Σ wᵢ V*(yᵢ, sᵢ) − ½ cᵀKc  subject to  cᵢ = −C wᵢ sᵢ"
@@ -24,7 +24,7 @@ def fenchel_dual(instance: Instance) -> Formulation:
         Its variables are ``c`` and ``s``.
     """
     check_instance(instance)
-    C, loss, weights = cost(instance), instance.loss, instance.weights
+    C, loss, weights = cost(instance), instance.loss, row_weights(instance)
     offset, sign = loss.frame(instance.y)
     least, greatest = map(float, loss.slopes)
     c = cp.Variable(instance.n, name="c")
@@ -33,7 +33,7 @@ def fenchel_dual(instance: Instance) -> Formulation:
 
     h = cp.multiply(offset, s) - loss.conjugate(s, cp)
     objective = cp.Maximize(C * (weights @ h) - norm / 2)
-    constraints = {"slopes": c == -C * cp.multiply(weights * sign, s)}
+    constraints = {"slopes": c == -C * cp.multiply(weights, cp.multiply(sign, s))}
     if least > -math.inf:
         constraints["lower"] = s >= least
     if greatest < math.inf:
@@ -45,4 +45,4 @@ def fenchel_dual(instance: Instance) -> Formulation:
     form = Formulation(
         "dual", stated(FORMULA, instance, with_b="Σ cᵢ = 0"), instance, objective, constraints
     )
-    return form.declare(C=C, alpha=alpha, b=constraints.get("balance"), norm=norm)
+    return form.declare(C=C, weights=weights, alpha=alpha, b=constraints.get("balance"), norm=norm)

@@ -6,6 +6,8 @@ from tikhonov.formulations._core._pieces import (
     intercept,
     loss_argument,
     regularization,
+    row_count,
+    row_weights,
     stated,
     weight_vector,
 )
@@ -28,11 +30,12 @@ def tikhonov_primal(instance: Instance) -> Formulation:
         Its variable is ``w``, and its parameter ``lam``.
     """
     check_instance(instance)
-    lam, w, b = regularization(instance), weight_vector(instance), intercept(instance)
+    lam, weights = regularization(instance), row_weights(instance)
+    w, b = weight_vector(instance), intercept(instance)
     f, norm = instance.Phi @ w, cp.sum_squares(w)
 
     losses = instance.loss.value(loss_argument(instance, f + b), cp)
-    objective = cp.Minimize(instance.weights @ losses / instance.n + lam * norm)
+    objective = cp.Minimize(weights @ losses / row_count(instance) + lam * norm)
 
     form = Formulation("tikhonov_primal", stated(FORMULA, instance), instance, objective, {})
-    return form.declare(lam=lam, w=w, b=b, values=f, norm=norm)
+    return form.declare(lam=lam, weights=weights, w=w, b=b, values=f, norm=norm)

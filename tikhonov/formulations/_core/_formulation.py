@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import cvxpy as cp
+import numpy as np
 
 from tikhonov._errors import InputError, SolverError
 from tikhonov.convex import (
@@ -16,15 +17,21 @@ from tikhonov.convex import (
     best_of,
     hold,
     leaves,
+    multipliers,
     record,
     solvers_named,
+    substituted,
 )
 from tikhonov.formulations._core._as_written import solve_as_written
 from tikhonov.formulations._core._attempts import Attempt, attempts
 from tikhonov.formulations._core._coordinates import Coordinates, coordinates
+from tikhonov.formulations._core._pieces import row_weights
 from tikhonov.formulations._core._roles import Roles
 from tikhonov.formulations._core._statement import Statement
 from tikhonov.model import BaseInstance, Solution
+
+UNKNOWN_F = "f is unknown in {}: say what it is with declare(c=…, b=…)."
+WEIGHTED = ",  with each row weighted by wᵢ"
 
 
 class Formulation:
@@ -61,12 +68,12 @@ class Formulation:
         self.constraints = constraints
         self.problem = cp.Problem(objective, list(constraints.values()))
         self.roles = Roles()
-        self.symbols: dict[str, Any] = {}  # names for its arrays, which `derive` prints
+        self.symbols: dict[str, tuple[Any, str]] = {}  # for `derive`: arrays, and what they are
         self._as_built = self._as_declared = self.problem
         self._instance, self._parameter_value = instance, None
 
     def declare(self, **roles: Any) -> Self:
-        """Say what parts of the problem mean: C or lam; w or c, and b; alpha, xi and zeta.
+        """Say what parts of the problem mean: C or lam; weights; w or c, and b; alpha, xi and zeta.
 
         Each is a cvxpy expression, or a constraint, which stands for its multiplier.
         """
@@ -112,7 +119,19 @@ class Formulation:
         elif c is not None:
             values = self.instance.K @ c
         else:
-            raise InputError(f"f is unknown in {self.name}: say what it is with declare(c=…, b=…).")
+            raise InputError(UNKNOWN_F.format(self.name))
+        return values if roles.b is None else values + roles.b
+
+    def f_at(self, X: Any) -> Any:
+        """f(x) + b at each row x of X, as a cvxpy expression."""
+        roles, c, instance = self.roles, self.statement.coefficients, self.instance
+        X = instance.check_points(X)
+        if roles.w is not None:
+            values = instance.features_at(X) @ roles.w
+        elif c is not None:
+            values = instance.kernel_values(X, np.arange(instance.n)) @ c
+        else:
+            raise InputError(UNKNOWN_F.format(self.name))
         return values if roles.b is None else values + roles.b
 
     @property
@@ -132,6 +151,26 @@ class Formulation:
         self._instance = self._instance.with_C(C)
         value = self._instance.C if self._parameter is self.roles.C else self._instance.lam
         self._parameter.value = self._parameter_value = value  # type: ignore[assignment]
+
+    def set_weights(self, weights: Any) -> None:
+        """Change the rows' weights. The variables stay, and so does all that was added."""
+        if not self.statement.has(self.roles.weights):
+            raise InputError(f"{self.name} declares no weights that could change. Build it again.")
+        before, self._instance = self.instance, self.instance.with_weights(weights)
+        if (before.weights == 1).all():
+            self.formula = self.formula.removesuffix(WEIGHTED) + WEIGHTED
+        old, pairs = self.problem, [(self.roles.weights, row_weights(self._instance))]
+        new = {id(c): substituted(c, pairs) for c in old.constraints}
+        self.problem = cp.Problem(substituted(old.objective, pairs), list(new.values()))
+        for c in (c for c in old.constraints if new[id(c)] is not c):
+            pairs += zip(multipliers(c), multipliers(new[id(c)]), strict=True)
+        self.constraints |= {name: new.get(id(c), c) for name, c in self.constraints.items()}
+        declared = {name: role for name, role in vars(self.roles).items() if role is not None}
+        self.roles = Roles(**{name: substituted(role, pairs) for name, role in declared.items()})
+        if self._as_built is old:
+            self._as_built = self.problem
+        if self._as_declared is old:
+            self._as_declared = self.problem
 
     def add_constraint(self, constraint: cp.Constraint, name: str | None = None) -> None:
         """Add a cvxpy constraint to `problem` and to `constraints`."""

@@ -37,6 +37,20 @@ def regularization(instance: BaseInstance) -> Any:
     return cp.Parameter(name="lam", value=instance.lam, pos=True)
 
 
+def row_weights(instance: BaseInstance) -> Any:
+    """The wᵢ, as one node, which `Formulation.set_weights` can replace.
+
+    Parameters
+    ----------
+    instance : Instance
+
+    Returns
+    -------
+    cvxpy.Constant
+    """
+    return cp.Constant(instance.weights)
+
+
 def weight_vector(instance: BaseInstance) -> Any:
     """w, which weighs `instance.Phi`. With many classes it has a column a class.
 
@@ -109,3 +123,8 @@ def stated(formula: str, instance: BaseInstance, with_b: str = "") -> str:
     if not instance.intercept:
         return formula.replace(" + b", "")
     return f"{formula},  {with_b}" if with_b else formula
+
+
+def row_count(instance: BaseInstance) -> cp.Constant:
+    """n, which `derive` then prints as n."""
+    return cp.Constant(instance.n, name="n")

@@ -18,6 +18,7 @@ class Roles:
 
     C: Any = None  # the parameter of a problem in the C-form
     lam: Any = None  # or in the λ-form
+    weights: Any = None  # the very node that holds the rows' weights
 
     w: Any = None  # f = ⟨w, Φ(·)⟩ + b
     c: Any = None  # or f = Σ cⱼ K(·, xⱼ) + b; with neither, f is f_α + b

@@ -29,7 +29,7 @@ def multiclass_primal(instance: MulticlassInstance) -> Formulation:
     f, norm, total = instance.Phi @ w, cp.sum_squares(w), cp.sum(w, axis=1)
 
     objective = cp.Minimize(C * cp.sum(cp.multiply(instance.class_weights, xi)) + norm / 4)
-    margin = xi >= f + b + 1 / (instance.k - 1)
+    margin = xi >= f + b + 1 / (cp.Constant(instance.k, name="k") - 1)
     slack = xi >= 0
     constraints = {"margin": margin, "slack": slack, "sum": total == 0}
     if instance.intercept:

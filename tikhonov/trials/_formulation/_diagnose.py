@@ -14,13 +14,13 @@ import numpy as np
 from tikhonov._errors import InputError
 from tikhonov.diagnosis import HARD_MARGIN_C, SHARE_OF_THE_MISS, Change, Neighbour, neighbours
 from tikhonov.model import Instance, Polynomial, vary
-from tikhonov.trials._battery import permits
-from tikhonov.trials._builder import is_singular
+from tikhonov.trials._cases._battery import permits
+from tikhonov.trials._cases._instance_case import InstanceCase
 from tikhonov.trials._formulation._trial import ValueTrial, ValueTrials
+from tikhonov.trials._formulation._wrong_term import LEAST_AGREEING
 from tikhonov.trials._loop import SMALL
+from tikhonov.trials._rounding import is_ill_conditioned
 
-# A diagnosis could fit fewer instances than this by chance.
-LEAST_AGREEING = 5
 FRESH_INSTANCES = 8
 
 # A diagnosis must predict every value to a share of its miss, and to this relative error.
@@ -36,7 +36,6 @@ def sentences_that_fit(
     counterexample: ValueTrial,
     trials: Sequence[ValueTrial],
     try_on: ValueTrials,
-    kernels: tuple[Any, ...],
 ) -> Iterator[str]:
     """Sentences that fit the counterexample and the other trials alike."""
     if counterexample.instance.n > SMALL:
@@ -45,14 +44,16 @@ def sentences_that_fit(
         return
     # Each guess costs an optimum on each witness, so only small instances are asked.
     small = [counterexample, *(trial for trial in trials if trial.instance.n <= SMALL)]
-    small += map(try_on, _fresh([trial.instance for trial in small if trial.is_wrong]))
+    fresh = _fresh([trial.instance for trial in small if trial.is_wrong])
+    small += [try_on(InstanceCase(instance)) for instance in fresh]
     small = [t for t in small if t.measurement.is_accurate or not 0 < abs(t.value) < math.inf]
     wrong = [trial for trial in small if trial.is_wrong and not trial.unusable]
     valued = wrong + [trial for trial in small if trial.outcome == "hit" and trial.is_informative]
     found = None
     if len(valued) >= LEAST_AGREEING and wrong:
         found = _scaled_optimum(valued) or _other_problem(wrong, valued, try_on)
-        found = found or _ignored(valued, try_on, kernels)
+        assert isinstance(counterexample.case, InstanceCase)
+        found = found or _ignored(valued, try_on, counterexample.case.kernels)
     yield from [found] if found else _pattern([*trials, *small])
 
 
@@ -69,7 +70,8 @@ def _fresh(like: list[Instance]) -> Iterator[Instance]:
 def _scaled_optimum(witnesses: list[ValueTrial]) -> str | None:
     units: dict[str, Callable[[Instance], float]] = {
         "the optimum": lambda i: 1.0,
-        "the optimum in the λ-form": lambda i: 2 * i.lam,
+        "the optimum, times 2λ = 1/(Cn)": lambda i: 2 * i.lam,
+        "the optimum, divided by 2λ = 1/(Cn)": lambda i: 1 / (2 * i.lam),
         "the optimum, divided by C": lambda i: 1 / i.C,
         "the optimum, divided by n": lambda i: 1 / i.n,
     }
@@ -111,7 +113,7 @@ def _multiple_that_fits(
             other = near.change(trial.instance)
         except InputError:
             return None
-        optimum = try_on.target(other).optimum
+        optimum = try_on.target(InstanceCase(other)).optimum
         if near.key == "hard margin" and abs(optimum) > HARD_MARGIN_C / 1e4:
             optimum *= math.inf  # it grows with C: no margin is hard here
         differs |= not math.isclose(optimum, trial.optimum)
@@ -145,7 +147,7 @@ def _ignored(trials: list[ValueTrial], try_on: ValueTrials, kernels: tuple[Any, 
         stays = []
         for trial in (trial for trial in trials if 0 < abs(trial.value) < math.inf):
             try:
-                other = try_on(probe(trial.instance))
+                other = try_on(InstanceCase(probe(trial.instance)))
             except InputError:
                 continue
             if other.is_informative and not math.isclose(other.optimum, trial.optimum):
@@ -165,7 +167,7 @@ def _pattern(trials: Sequence[ValueTrial]) -> Iterator[str]:
         return
     fewest, Cs = min(instance.n for instance in wrong), [instance.C for instance in wrong]
     traits: dict[str, Callable[[Instance], Any]] = {
-        "K is singular": is_singular,
+        "K is singular": lambda i: is_ill_conditioned(i.K),
         "C ≠ 1": lambda i: i.C != 1,
         f"C ≥ {min(Cs):g}": lambda i: min(Cs) <= i.C,
         f"C ≤ {max(Cs):g}": lambda i: max(Cs) >= i.C,

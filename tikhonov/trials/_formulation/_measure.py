@@ -26,6 +26,7 @@ class Measurement:
     evidence: str = ""  # a solver alone will do for a search, but not for a verdict
     exact: Fraction | None = None
     solvers_value: float = math.nan  # what the value is to within the rounding of the data
+    doubt: float = 0.0  # how far a solver's value may be off
 
     @property
     def values(self) -> list[float]:
@@ -34,7 +35,7 @@ class Measurement:
 
 def measure(problem: UserProblem, noise: float, size: float = 1.0) -> Measurement:
     """To within `noise` at least. The variables are left holding the answer."""
-    size = abs(size / problem.to_C_form) if 0 < abs(size) < math.inf else 1.0
+    size = abs(size / problem.scale) if 0 < abs(size) < math.inf else 1.0
     try:
         answer = convex.best_answer(problem.solvable, size, enough=noise / 100)
     except convex.NoOptimum as error:
@@ -44,7 +45,8 @@ def measure(problem: UserProblem, noise: float, size: float = 1.0) -> Measuremen
     convex.hold(problem.written, answer.values)
     if answer.error > convex.SOUND:
         return Measurement()
-    return Measurement("optimal", problem.to_C_form * answer.value, answer.is_settled)
+    value, doubt = problem.scale * answer.value, problem.scale * answer.doubt
+    return Measurement("optimal", value, answer.is_settled, doubt=doubt)
 
 
 def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: float) -> Measurement:
@@ -59,15 +61,15 @@ def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: floa
         holds = convex.is_shown_infeasible(solvable.constraints)
     elif found.status == "unbounded":
         holds = math.isfinite(other) and _has_point_beyond(
-            problem, 4 * abs(other / problem.to_C_form) + 1
+            problem, 4 * abs(other / problem.scale) + 1
         )
     else:
-        apart = abs(abs(found.value) - abs(other)) / problem.to_C_form or math.inf
+        apart = abs(abs(found.value) - abs(other)) / problem.scale or math.inf
         holds = (
             found.status == "optimal"
             and _gap_shown(solvable, convex.values_of(problem.written), rtol / 4) < apart
         )
-    return replace(found, evidence=BY_KKT * holds)
+    return replace(found, evidence=BY_KKT if holds else "")
 
 
 def _gap_shown(problem: cp.Problem, values: convex.Values, rtol: float) -> float:
@@ -89,7 +91,7 @@ def _exactly(problem: UserProblem, found: Measurement, rtol: float) -> Measureme
         # The rounding of an indefinite matrix decides the value: it has none, or it is zero.
         return replace(found, evidence=(BY_EXACT if found.status == "unbounded" else ""))
     else:
-        value = Fraction(optimum.upper) * Fraction(problem.to_C_form)
+        value = Fraction(optimum.upper) * Fraction(problem.scale)
         is_exact = optimum.lower == optimum.upper and not optimum.assumptions
         exact = Measurement(
             "optimal", float(value), found.is_accurate, exact=value if is_exact else None

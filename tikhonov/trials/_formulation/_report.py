@@ -3,18 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from tikhonov.model import Array
+from tikhonov.duality import Comparison
 from tikhonov.report import Check, Report, Status
 from tikhonov.trials._formulation._measure import BY_A_SOLVER, BY_KKT, Measurement
+from tikhonov.trials._formulation._sign_of_f import check_sign
 from tikhonov.trials._formulation._trial import Convention, ValueTrial
 from tikhonov.trials._loop import tally
 
-# Functions agree only to the square root of the gap, and a sign is all that is asked of them.
-SAME_FUNCTION = 1e-2
+# Our own cases that are too hard for solvers are left out, if this many times as many agree.
+AGREEING_FOR_EACH_LEFT_OUT = 4
 
 STATEMENTS = {
     "builds": "the builder returns a cvxpy problem",
@@ -30,70 +29,149 @@ WEAK_DUALITY = {
 }
 
 NUDGED = (
-    "Where K is singular ({}), it came out right only after X was changed in its last digits. "
+    "Where K is singular ({}), it came out right only with the data changed in their last digits. "
     "The formula is right, but a step such as scipy.linalg.sqrtm is at the mercy of rounding "
     "there. np.linalg.eigh, with negative eigenvalues set to zero, gives a safe factor of K."
 )
+PROVEN = "It is the dual of `against` for every size and value{}."
+NOT_PROVEN = "This rests on trials, and is no proof: {}."
+DIFFERS = "it is not the derived dual by any change of variables that we try"
+AT_ODDS = (
+    "In symbols it is the derived dual, yet the values differ on the counterexample. Unless strong "
+    "duality fails there, or a builder does something else at that size, the fault is ours."
+)
 
 
-def formulation_report(
-    trials: dict[str, ValueTrial],
-    convention: Convention | None,
-    counterexample: ValueTrial | None,
-    diagnosis: list[str],
-    rtol: float,
-) -> Report:
-    every, notes = list(trials.values()), []
-    checks = (*_checks(trials, counterexample, rtol), *_check_sign(every), *_check_telling(every))
-    form = convention and _worded(convention, every[0].proven is None)
-    details = {
-        "convention": form,
+class Findings(NamedTuple):
+    trials: dict[str, ValueTrial]
+    convention: Convention | None
+    counterexample: ValueTrial | None
+    diagnosis: list[str]
+    comparison: Comparison | str  # or why there is none
+
+    @property
+    def proof(self) -> Comparison | None:
+        comparison = self.comparison
+        return comparison if isinstance(comparison, Comparison) and not comparison.edits else None
+
+
+def formulation_report(findings: Findings, rtol: float, is_drawn: bool) -> Report:
+    trials, convention, counterexample, diagnosis, comparison = findings
+    left_out = _left_out(findings) if is_drawn else []
+    counted = {k: t for k, t in trials.items() if k not in left_out and not t.is_passed_over}
+    every = list(counted.values())
+    checks = [*_checks(counted, counterexample, rtol), *check_sign(every)]
+    if findings.proof is None:
+        checks += _check_telling(every)
+    elif counterexample:
+        checks = [
+            Check(
+                "the proof and the trials agree",
+                Status.INCONCLUSIVE,
+                detail=f"{_explain(counterexample)} {AT_ODDS}",
+            )
+        ]
+    else:
+        checks.append(
+            Check(
+                "proof", Status.PASS, formula="it is the derived dual, in other variables at most"
+            )
+        )
+    first = next(iter(trials.values()))
+    details: dict[str, Any] = {
+        "convention": convention and _worded(convention, first.proven is None),
         "diagnosis": " ".join(diagnosis) or None,
         "counterexample": counterexample and _describe(counterexample, convention),
         "battery": {name: trial.outcome for name, trial in trials.items()},
     }
-    report = Report(checks, "check_formulation", rtol=rtol, details=details)
+    report = Report(tuple(checks), "check_formulation", rtol=rtol, details=details)
+    details["proven"] = findings.proof is not None and report.verdict == "verified"
     shown = counterexample or next((t for t in every if t.outcome != "hit"), None)
     if shown is None:
-        notes.append(f"The value is the optimum in {form} on all {len(trials)} instances.")
-        if limits := sum(not trial.is_informative for trial in every):
-            notes.append(f"On {limits} of them both values are zero, or neither has an optimum.")
-        if nudged := [name for name, trial in trials.items() if trial.nudged]:
-            notes.append(NUDGED.format(", ".join(nudged)))
-        return replace(report, notes=tuple(notes))
+        is_verified = report.verdict == "verified"
+        return replace(
+            report, notes=tuple(_on_a_pass(findings, every, left_out) if is_verified else ())
+        )
+    notes = []
     if counterexample and (broken := _breaks_weak_duality(counterexample, convention)) is not None:
-        notes.append(WEAK_DUALITY[broken])
-    title = "The counterexample" if counterexample else "The first instance without an answer"
-    notes += [*diagnosis, f"{title}:\n{shown.case.code}"]
-    report = replace(report, instance=shown.instance.describe(), notes=tuple(notes))
+        notes += [] if diagnosis else [WEAK_DUALITY[broken]]
+    if counterexample and isinstance(comparison, Comparison) and _is_a_dual(findings, comparison):
+        details["duals"] = comparison.side_by_side()
+    if shown.case.code:
+        title = "The counterexample" if counterexample else "The first instance without an answer"
+        notes += [*diagnosis, f"{title}:\n{shown.case.code}"]
+    report = replace(report, instance=shown.case.summary, notes=tuple(notes))
     if shown.proven is None:
         return report
     return replace(report, bracket=shown.proven.printed(), solutions=(shown.proven.solution,))
 
 
+def _left_out(findings: Findings) -> list[str]:
+    """With a proof, a case decides nothing unless it is a counterexample."""
+    trials = findings.trials
+    if findings.proof:
+        return [name for name, trial in trials.items() if trial.outcome == "undecided"]
+    hard = [name for name, trial in trials.items() if trial.is_too_hard]
+    agreeing = sum(trial.outcome == "hit" and trial.is_informative for trial in trials.values())
+    return hard if AGREEING_FOR_EACH_LEFT_OUT * len(hard) <= agreeing else []
+
+
+def _is_a_dual(findings: Findings, comparison: Comparison) -> bool:
+    """And not another way to write the primal, which has its direction and its sign."""
+    is_negated = findings.convention is not None and findings.convention.sign < 0
+    return bool(findings.diagnosis) or is_negated or not comparison.is_negated
+
+
+def _on_a_pass(findings: Findings, hits: list[ValueTrial], left_out: list[str]) -> Iterator[str]:
+    trials, convention, comparison = findings.trials, findings.convention, findings.comparison
+    if proof := findings.proof:
+        changes = " and ".join(proof.how_they_correspond())
+        yield PROVEN.format(f", where {changes}" if changes else "")
+        yield from proof.assumptions()
+    is_negated = convention is not None and convention.sign < 0
+    if hits and hits[0].proven is not None and convention:
+        form = _worded(convention, False)
+        yield f"The value is the optimum in {form} on all {len(hits)} instances."
+    elif hits:
+        where = f" on all {len(hits)} instances" if len(trials) > 1 else ""
+        yield f"The value is {'the negative of ' if is_negated else ''}that of `against`{where}."
+    if comparison and not proof:
+        yield NOT_PROVEN.format(comparison if isinstance(comparison, str) else DIFFERS)
+    if len(trials) > 1 and (limits := sum(not trial.is_informative for trial in hits)):
+        yield f"On {limits} of them both values are zero, or neither has an optimum."
+    if passed_over := sum(trial.is_passed_over for trial in trials.values()):
+        yield f"On {passed_over} more, `against` has no optimum. They were passed over."
+    if left_out:
+        yield f"Not tried, as no solver was accurate enough there: {', '.join(left_out)}."
+    if nudged := [name for name, trial in trials.items() if trial.nudged]:
+        yield NUDGED.format(", ".join(nudged))
+
+
 def _worded(convention: Convention, is_against: bool) -> str:
-    forms = {0: "the same form" if is_against else "the C-form", 1: "the λ-form", -1: "the C-form"}
-    return forms[convention.lambda_power] + (", negated" if convention.sign < 0 else "")
+    form = "the λ-form" if convention.is_in_lambda else "the C-form"
+    return ("the same form" if is_against else form) + (", negated" if convention.sign < 0 else "")
 
 
 def _breaks_weak_duality(trial: ValueTrial, convention: Convention | None) -> bool | None:
     """Whether a maximum lies above a minimum. None unless the two are a primal and a dual."""
     if trial.problem is None or math.isnan(trial.value):
         return None
-    convention = convention or Convention(0, 1)
+    convention = convention or Convention(False, 1)
     is_a_minimum = trial.problem.minimises == (convention.sign > 0)
     if is_a_minimum == (trial.against is None or trial.against.minimises):
         return None
-    return (trial.value / convention.factor(trial.instance) < trial.optimum) == is_a_minimum
+    return (trial.value / convention.factor(trial.case) < trial.optimum) == is_a_minimum
 
 
 def _check_telling(trials: list[ValueTrial]) -> Iterator[Check]:
+    if trials and not trials[0].case.code and trials[0].measurement.status == "optimal":
+        return  # of two problems, nothing is asked but their one value
     if all(trial.outcome == "hit" and not trial.is_informative for trial in trials):
         yield Check(
             "an optimum to compare",
             Status.INCONCLUSIVE,
             formula="on some instance the optimum is neither zero nor infinite",
-            detail="On every instance both values are zero, or neither problem has an optimum, so "
+            detail="On every instance both values are zero, or there is no optimum, so "
             "a slip would not show. Pass `instances` on which the optimum is an ordinary number.",
         )
 
@@ -120,7 +198,8 @@ def _checks(
             example = next(iter(troubled.values()))
             if counterexample and counterexample.outcome in {t.outcome for t in wrong.values()}:
                 example = counterexample
-            detail = f"{_explain(example)} {tally(troubled, len(trials), bool(wrong))}"
+            detail = _explain(example)
+            detail += f" {tally(troubled, len(trials), bool(wrong))}" if example.case.code else ""
             errors = [example.error()]
         measured = last and math.isfinite(max(errors))
         value, tolerance = (max(errors), rtol) if measured else (None, None)
@@ -162,49 +241,6 @@ def _stated(found: Measurement) -> str:
 def _number(found: Measurement) -> str:
     is_short = found.exact is not None and 1 < found.exact.denominator < 10**6
     return f"{found.exact} = {found.value:.10g}" if is_short else f"{found.value:.10g}"
-
-
-def _check_sign(trials: list[ValueTrial]) -> Iterator[Check]:
-    """A primal for −f has the optimal value of the one for f, so only its variables can tell."""
-    if any(trial.outcome != "hit" or trial.proven is None for trial in trials):
-        return
-    # Only on the linear kernel can both w and c be read. A factor of K may flip one here or there.
-    readable = [t for t in trials if t.instance.kernel.is_linear] or trials
-    telling = [trial for trial in readable if np.abs(_f(trial)).max() > SAME_FUNCTION]
-    if telling and all(_is_primal(trial) and _signs_of_f(trial) == {-1} for trial in telling):
-        yield Check(
-            "sign of f",
-            Status.INCONCLUSIVE,
-            formula="a variable holds w or c, not its negative",
-            detail="The optimal value is right, but the variable that holds w or c comes out as "
-            "the negative of the optimal one, so Xw or Kc predicts backwards. Check the sign of "
-            "f in the loss: the margin is y f(x), and the residual y − f(x).",
-        )
-
-
-def _is_primal(trial: ValueTrial) -> bool:
-    return trial.problem is not None and trial.problem.minimises == (trial.value > 0)
-
-
-def _f(trial: ValueTrial) -> Array:
-    """The optimal f on the data, without the intercept."""
-    return np.asarray(trial.proven.solution.decision_values - trial.proven.solution.b)
-
-
-def _signs_of_f(trial: ValueTrial) -> set[int]:
-    """+1 if some variable, read as c or as w, gives the optimal f; −1 if one gives −f."""
-    assert trial.problem is not None
-    instance, f = trial.instance, _f(trial)
-    maps = [instance.K, instance.X] if instance.kernel.is_linear else [instance.K]
-    values = [np.ravel(v.value) for v in trial.problem.written.variables() if v.value is not None]
-    return {
-        sign
-        for sign in (1, -1)
-        for A in maps
-        for v in values
-        if len(v) == A.shape[1]
-        and np.linalg.norm(sign * A @ v - f) < SAME_FUNCTION * np.linalg.norm(f)
-    }
 
 
 def _describe(trial: ValueTrial, convention: Convention | None) -> dict[str, Any]:

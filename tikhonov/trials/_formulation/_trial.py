@@ -1,44 +1,45 @@
-"""One run of a user's builder on one instance, against the optimum that it should have."""
+"""One run of a user's builder on one case, against the optimum that it should have."""
 
 import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from tikhonov.model import Enclosure, Instance, vary
+from tikhonov.model import Enclosure, Instance
 from tikhonov.proof import reference
 from tikhonov.report import Status
-from tikhonov.trials._builder import Builder, Unusable, UserProblem, build, is_singular
+from tikhonov.trials._builder import Builder, Unusable, UserProblem, build, require_steady
+from tikhonov.trials._cases._chosen import BuilderCase
+from tikhonov.trials._cases._instance_case import InstanceCase
 from tikhonov.trials._formulation._measure import BY_A_SOLVER, Measurement, confirmed, measure
-from tikhonov.trials._instance_case import InstanceCase
+from tikhonov.trials._rounding import NUDGE
 from tikhonov.verification import judge
 
 # More than any solver in binary64 delivers, so the optimum's own error never counts.
 DIGITS = 14
 
-# A relative change of X that is too small to move the optimum, yet rounds K afresh.
-NUDGE = 1e-13
+# A solver's doubt is an estimate. Where the solve is poor, it can be too low by this factor.
+UNDERSTATED = 100
 
-# A failure counts if it recurs on at least REPEATS of NUDGES slightly changed copies of X.
+# A failure counts if it recurs on at least REPEATS of NUDGES slightly changed copies of the data.
 REPEATS, NUDGES = 2, 8
 
 
 class Convention(NamedTuple):
     """The form and the sign in which a problem states the optimum."""
 
-    lambda_power: int  # 1 for the λ-form beside the C-form, and −1 the other way round
+    is_in_lambda: bool  # and not in the C-form; only an instance's own optimum has the two
     sign: int  # −1 for a dual written as a minimum, or a primal as a maximum
 
-    def factor(self, instance: Instance) -> float:
-        return float(self.sign * (2 * instance.lam) ** self.lambda_power)
+    def factor(self, case: Any) -> float:
+        return float(self.sign * (2 * case.instance.lam if self.is_in_lambda else 1))
 
 
-CONVENTIONS = tuple(Convention(power, sign) for sign in (1, -1) for power in (0, 1))
-AGAINST_CONVENTIONS = (*CONVENTIONS, Convention(-1, 1), Convention(-1, -1))
+CONVENTIONS = tuple(Convention(form, sign) for sign in (1, -1) for form in (False, True))
 
 
 @dataclass(frozen=True)
 class ValueTrial:
-    case: InstanceCase
+    case: BuilderCase
     conventions: tuple[Convention, ...]  # those that count as right
     rtol: float
     target: Measurement = field(default=Measurement())
@@ -47,11 +48,13 @@ class ValueTrial:
     against: UserProblem | None = None
     proven: Any = None  # what `reference` returned, if there is no builder to check against
     unusable: Unusable | None = None
-    nudged: bool = False  # it was right only once X had moved in its last digits
+    nudged: bool = False  # it was right only once the data had moved in their last digits
     is_a_limit: bool = False  # both values are zero, or infinite, to within rounding
+    is_passed_over: bool = False  # `against` has no optimum, so the builder was not tried
 
     @property
     def instance(self) -> Instance:
+        assert isinstance(self.case, InstanceCase)
         return self.case.instance
 
     @property
@@ -66,6 +69,8 @@ class ValueTrial:
     def outcome(self) -> str:
         if self.unusable:
             return self.unusable.check
+        if self.is_passed_over:
+            return "no optimum"
         # Each value is known to a quarter of rtol, or exactly.
         error = Enclosure(self.error() - self.rtol / 2, self.error())
         status = judge("", "", error, self.rtol).status
@@ -77,18 +82,32 @@ class ValueTrial:
 
     @property
     def is_wrong(self) -> bool:
-        return self.unusable.wrong if self.unusable else self.outcome not in ("hit", "undecided")
+        if self.unusable:
+            return self.unusable.wrong
+        return self.outcome not in ("hit", "undecided", "no optimum")
+
+    @property
+    def is_too_hard(self) -> bool:
+        """Whether it is undecided as solvers failed, with no sign that the values differ."""
+        found, target = self.measurement, self.target
+        if self.outcome != "undecided":
+            return False
+        if "undecided" in (found.status, target.status):
+            return True
+        apart = min(abs(found.value - c.factor(self.case) * target.value) for c in self.conventions)
+        return apart <= UNDERSTATED * (found.doubt + target.doubt)
 
     @property
     def is_informative(self) -> bool:
         """Whether the value is finite and not zero. Otherwise a wrong factor would not show."""
-        return not self.is_a_limit and 0 < abs(self.optimum) < math.inf
+        least = 0 if self.target.is_accurate else self.case.noise
+        return not self.is_a_limit and least < abs(self.optimum) < math.inf
 
     def error(self, *conventions: Convention) -> float:
         """The relative distance to the optimum, in the convention that is nearest."""
         if self.measurement.status == self.target.status == "infeasible":
             return 0.0
-        factors = [c.factor(self.instance) for c in conventions or self.conventions]
+        factors = [c.factor(self.case) for c in conventions or self.conventions]
         targets = [factor * value for factor in factors for value in self.target.values]
         return min(
             (_distance(v, t) for v in self.measurement.values for t in targets), default=math.inf
@@ -96,7 +115,7 @@ class ValueTrial:
 
     def meets_at_a_limit(self) -> bool:
         """Rounding K moves an optimum of zero by a little, and an infinite one to its inverse."""
-        noise = _noise(self.instance)
+        noise = self.case.noise
 
         def limits(values: list[float]) -> set[float]:
             found = {0.0 for value in values if abs(value) <= noise}
@@ -110,10 +129,6 @@ class ValueTrial:
         )
 
 
-def _noise(instance: Instance) -> float:
-    return float(NUDGE * max(1.0, instance.diagonal.max()) * max(1.0, instance.C))
-
-
 def _distance(value: float, target: float) -> float:
     if value == target:
         return 0.0
@@ -122,12 +137,12 @@ def _distance(value: float, target: float) -> float:
 
 @dataclass(frozen=True)
 class ValueTrials:
-    """Calling it tries the builder on an instance."""
+    """Calling it tries the builder on a case."""
 
     builder: Builder
     against: Builder | None
     rtol: float
-    kernels: tuple[Any, ...]  # that the builder is meant for
+    needs_an_optimum: bool = False  # pass over a case in which `against` has none
     is_quick: bool = False  # take a solver's word for a miss
 
     @property
@@ -136,45 +151,60 @@ class ValueTrials:
 
     @property
     def conventions(self) -> tuple[Convention, ...]:
-        return CONVENTIONS if self.against is None else AGAINST_CONVENTIONS
+        return tuple(c for c in CONVENTIONS if self.against is None or not c.is_in_lambda)
 
-    def __call__(self, instance: Instance, conventions: tuple[Convention, ...] = ()) -> ValueTrial:
-        trial = self._run(instance, conventions or self.conventions)
-        if trial.outcome == "hit" or self.is_quick or not is_singular(instance):
+    def __call__(self, case: BuilderCase, conventions: tuple[Convention, ...] = ()) -> ValueTrial:
+        trial = self._run(case, conventions or self.conventions)
+        is_final = trial.outcome in ("hit", "no optimum") or trial.is_too_hard
+        if is_final or self.is_quick or not case.is_singular:
             return trial
         return self._without_rounding(trial)
 
-    def target(self, instance: Instance) -> ValueTrial:
+    def target(self, case: BuilderCase) -> ValueTrial:
         """A trial that has only the optimum."""
-        blank = ValueTrial(InstanceCase(instance, self.kernels), self.conventions, self.rtol)
+        blank = ValueTrial(case, self.conventions, self.rtol)
         if self.against is not None:
             try:
-                against = build(self.against, instance, "`against`")
+                against = build(self.against, case, "`against`")
             except Unusable as unusable:
                 return replace(blank, unusable=Unusable(unusable.check, str(unusable)))
-            return replace(blank, against=against, target=measure(against, _noise(instance)))
-        proven = reference(instance, DIGITS)
+            return replace(blank, against=against, target=measure(against, case.noise))
+        proven = reference(blank.instance, DIGITS)
         if proven.upper - proven.lower > self.rtol / 4 * abs(proven.upper) and proven.lower > 0:
             return replace(blank, proven=proven)
         value, exact = float(proven.upper), proven.upper if proven.exact else None
         target = Measurement("optimal", value, proven.lower > 0, "by proof", exact)
         return replace(blank, proven=proven, target=target)
 
-    def _run(self, instance: Instance, conventions: tuple[Convention, ...]) -> ValueTrial:
-        trial = replace(self.target(instance), conventions=conventions)
+    def _run(self, case: BuilderCase, conventions: tuple[Convention, ...]) -> ValueTrial:
+        trial = replace(self.target(case), conventions=conventions)
         if trial.unusable:
             return trial
+        if self.needs_an_optimum and trial.target.status in ("infeasible", "unbounded"):
+            return replace(trial, is_passed_over=True)
         try:
-            problem = build(self.builder, instance, "The builder")
+            problem = build(self.builder, case, "The builder")
         except Unusable as unusable:
             return replace(trial, unusable=unusable)
-        if self.against is None:
-            problem = replace(problem, to_C_form=1.0)  # the report names its convention
+        if trial.against and trial.against.declares_its_form and problem.declares_its_form:
+            problem = replace(
+                problem, scale=problem.built.to_C_form / trial.against.built.to_C_form
+            )
         trial = replace(
-            trial, problem=problem, measurement=measure(problem, _noise(instance), trial.optimum)
+            trial, problem=problem, measurement=measure(problem, case.noise, trial.optimum)
         )
         if trial.outcome == "hit":
             return trial
+        try:
+            require_steady(problem, self.builder, case, "The builder")
+            if self.against and trial.against:
+                require_steady(trial.against, self.against, case, "`against`")
+        except Unusable as unusable:
+            return replace(trial, unusable=unusable)
+        return self._confirmed(trial, problem)
+
+    def _confirmed(self, trial: ValueTrial, problem: UserProblem) -> ValueTrial:
+        """With evidence for a miss, if any can be had."""
         found, target = trial.measurement, trial.target
         may_be_a_limit = not (found.is_accurate and target.is_accurate)
         if may_be_a_limit and trial.meets_at_a_limit():
@@ -193,12 +223,11 @@ class ValueTrials:
     def _without_rounding(self, trial: ValueTrial) -> ValueTrial:
         """Tell a mistake from an accident, such as scipy.linalg.sqrtm has on some singular K.
 
-        A mistake gives the same outcome again when X moves in its last digits.
+        A mistake gives the same outcome again when the data move in their last digits.
         """
         hit, repeats = None, 0
         for step in range(1, NUDGES + 1):
-            nudged = vary(trial.instance, X=trial.instance.X * (1 + step * NUDGE))
-            other = self._run(nudged, trial.conventions)
+            other = self._run(trial.case.nudged(1 + step * NUDGE), trial.conventions)
             if other.outcome == "hit":
                 hit = replace(other, nudged=True)
             pairs = (other.measurement, trial.measurement), (other.target, trial.target)

@@ -1,0 +1,1 @@
+"""The parts of a derivation as its reader sees them."""

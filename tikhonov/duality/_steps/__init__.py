@@ -1,0 +1,1 @@
+"""From the Lagrangian to the dual, in symbols."""

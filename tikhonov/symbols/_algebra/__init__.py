@@ -1,0 +1,1 @@
+"""Polynomials in matrices of symbolic size, in index notation, with exact coefficients."""

@@ -1,0 +1,1 @@
+"""From index notation to matrices, and from those to text, LaTeX and Python."""
