@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import tikhonov as tk
+from tikhonov.symbols import Given
+from tikhonov.trials._cases._draws import drawn
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -72,6 +74,11 @@ def of_an_instance(builder, **more):
         return builder(**{name: data[name] for name in inspect.signature(builder).parameters})
 
     return built
+
+
+def few(name: str, count: int = 3) -> list[dict]:
+    """The first of the draws, for quick tests."""
+    return [case.own for case in drawn(Given(example(name)["given"]), 0).values()][:count]
 
 
 def check(name: str, slip: tuple[str, str] | None = None) -> tk.Report:

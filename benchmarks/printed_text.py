@@ -206,7 +206,8 @@ class _Parser:
             eigenvalues, U = np.linalg.eigh(v.x.value)
             return Value(cp.Constant(U * eigenvalues.clip(0) ** float(p) @ U.T), text)
         if p == 2 and v.of[:1] == ("length",):
-            return Value(cp.sum_squares(v.of[1]), text, of=("squares", v.of[1]))
+            u = cp.vec(v.of[1], order="F")  # up to 1.8, cvxpy errs on a symmetric variable
+            return Value(cp.sum_squares(u), text, of=("squares", v.of[1]))
         return Value(cp.power(v.x, p), text, v.indices, of=("square", v.x) if p == 2 else ())
 
     def subscript(self):
@@ -256,12 +257,16 @@ class _Parser:
     def stack(self):
         first = self.sum()
         if self.take(", "):
-            return Value(cp.vstack([block.x.T for block in (first, *self.listed(", "))]).T)
+            return Value(_rows([block.x.T for block in (first, *self.listed(", "))]).T)
         if not self.take("; "):
             return first
         blocks = [first, *self.listed("; ")]
         is_matrix = any(block.is_row or block.x.ndim == 2 for block in blocks)
-        return Value((cp.vstack if is_matrix else cp.hstack)([block.x for block in blocks]))
+        return Value((_rows if is_matrix else cp.hstack)([block.x for block in blocks]))
+
+
+def _rows(blocks):
+    return cp.vstack([x if x.ndim == 2 else cp.reshape(x, (1, x.size), order="F") for x in blocks])
 
 
 def _called(name, args):

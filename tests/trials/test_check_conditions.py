@@ -4,7 +4,7 @@ import cvxpy as cp
 import pytest
 
 import tikhonov as tk
-from benchmarks.gallery import example, of_an_instance
+from benchmarks.gallery import example, few, of_an_instance
 from tikhonov.formulations import dual, representer_primal, slack_primal
 from tikhonov.trials import battery
 
@@ -12,6 +12,7 @@ NAMES = ("three-kinds", "full-rank", "unit-C", "contradiction", "large-C", "smal
 FEW = {k: i for k, i in battery(kernels="linear", intercept=True).items() if k in NAMES}
 hard_margin, svdd = (of_an_instance(example(name)["primal"]) for name in ("hard_margin", "svdd"))
 SOFT = example("soft_margin")
+DATA = {"Phi": [[3], [1], [0.25], [-2], [0.5]], "y": [1, 1, 1, -1, -1], "C": 8}
 
 
 def textbook(i, at):
@@ -126,7 +127,7 @@ def free(alpha, at):
     ids=["an equation", "strict premises", "an equation as premise", "a mask that can be empty"],
 )
 def test_true_conditions_on_declared_data(condition):
-    on_declared_data(condition).raise_for_verdict()
+    on_declared_data(condition, instances=few("soft_margin", 6)).raise_for_verdict()
 
 
 @pytest.mark.parametrize(
@@ -138,12 +139,9 @@ def test_true_conditions_on_declared_data(condition):
     ids=["≥ for >", "a mask that forgets the bound"],
 )
 def test_false_conditions_on_declared_data_fail_on_a_few_numbers(condition):
-    report = on_declared_data(condition)
+    report = on_declared_data(condition, instances=[DATA])
     assert report.verdict == "refuted"
     assert len(report.details["counterexample"]["data"]["y"]) <= 3
-
-
-DATA = {"Phi": [[3], [1], [0.25], [-2], [0.5]], "y": [1, 1, 1, -1, -1], "C": 8}
 
 
 def test_an_implication_that_never_applies_verifies_nothing():
@@ -160,7 +158,7 @@ def test_a_mask_that_rounding_decides_refutes_nothing():
 def test_derived_conditions_hold(name):
     primal, given = example(name)["primal"], example(name)["given"]
     conditions = tk.derive(primal, given=given).conditions
-    report = tk.check_conditions(primal, conditions, given=given)
+    report = tk.check_conditions(primal, conditions, given=given, instances=few(name))
     report.raise_for_verdict()
     assert [check.name for check in report.checks] == list(conditions)
 

@@ -7,19 +7,13 @@ import numpy as np
 import pytest
 
 import tikhonov as tk
-from benchmarks.gallery import SLIPS, check, example, slipped
+from benchmarks.gallery import SLIPS, check, example, few, slipped
 from tikhonov import duality
 from tikhonov.symbols import Given, between, one_hot, positive, real, signs, size
 from tikhonov.trials._cases._draws import drawn
 
 SOFT = example("soft_margin")
 UNPROVEN = {"crammer_singer", "laplacian", "twin"}
-
-
-def few(name):
-    """For speed. The benchmark tries all the draws."""
-    cases = list(drawn(Given(example(name)["given"]), 0).values())
-    return [case.own for case in cases[:4]]
 
 
 def against_the_soft_margin(dual, **options):
@@ -41,10 +35,10 @@ def test_a_published_dual_is_verified_and_no_slip_of_it_is_proven(name):
     ("name", "slip", "diagnosis"),
     [
         ("soft_margin", 0, "Your bound is α ≤ C/n, and should be α ≤ C."),
-        ("hard_margin", 0, "yᵀα = 0 is missing."),
+        ("kernel_logistic", 1, "yᵀα = 0 is missing."),
         ("least_squares", 0, "Your objective has −(γ/2)‖α‖², and should have −‖α‖²/(2γ)."),
         ("lasso", 0, "Your bound is ‖Xᵀθ‖∞ ≤ λ, and should be ‖Xᵀθ‖∞ ≤ 1."),
-        ("ranking", 1, "Σ αᵢ = 1 should not be there."),
+        ("fair", 0, "ρ ≥ 0 should not be there."),
     ],
 )
 def test_a_slip_is_named_and_its_counterexample_can_be_pasted(name, slip, diagnosis):

@@ -157,12 +157,18 @@ def own_domain(node: Node) -> list[Any]:
         return list(node._domain()) if isinstance(node, Atom) and node.variables() else []
     signs = "nonneg", "pos", "nonpos", "neg"
     if node.attributes["bounds"] is None or not any(map(node.attributes.get, signs)):
-        return list(node.domain)
+        return [rewritten(bound, _without_a_full_mask) for bound in node.domain]
     # Up to 1.6, `domain` has only the first of these.
     unsigned: dict[str, Any] = node.attributes | dict.fromkeys(signs, False)
     twin = cp.Variable(node.shape, **unsigned)
     sign = node >= 0 if node.is_nonneg() else node <= 0
-    return [sign, *(substituted(bound, [(twin, node)]) for bound in twin.domain)]
+    return [sign, *(substituted(bound, [(twin, node)]) for bound in own_domain(twin))]
+
+
+def _without_a_full_mask(node: Any) -> Any:
+    """Up to 1.6, bounds are on the entries that a mask picks, even if that is all of them."""
+    is_mask = type(node).__name__ == "special_index" and node.shape == node.args[0].shape
+    return node.args[0] if is_mask and isinstance(node.args[0], cp.Variable) else None
 
 
 def solved_exponent(power: Any) -> Any:

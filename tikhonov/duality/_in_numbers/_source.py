@@ -1,6 +1,6 @@
 """A dual as Python. The cvxpy problem is made by running these very lines."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import cvxpy as cp
@@ -30,9 +30,6 @@ from tikhonov.symbols import (
 
 # A solver's s = −1e-12 makes these infinite or NaN, and cvxpy computes the objective again.
 STEEP_AT_AN_EDGE = "xlogx", "rel_entr", "square_over", "power"
-
-# cvxpy fails where one of these makes a vector of a sparse matrix.
-TO_A_VECTOR = "slice", "vec", "diagonal"
 
 # An array with no name and more numbers than this is asked for, and not written out.
 MAX_WRITTEN_NUMBERS = 10_000
@@ -86,7 +83,7 @@ class DualSource:
         namespace: dict[str, Any] = {}
         exec(IMPORTS + MATRIX_POWER, namespace)
         sizes = [each for each in values if getattr(each, "is_integer", False)]
-        taken_apart = _symbols_in(t for tree in shown for t in tree.walk() if t.op in TO_A_VECTOR)
+        taken_apart = {symbol for tree in shown for symbol in _outside_products(tree)}
         for symbol in (each for each in (*_symbols_in(shown), *sizes) if each in values):
             value = values[symbol]() if callable(values[symbol]) else values[symbol]
             if sparse.issparse(value) and symbol in taken_apart:
@@ -197,6 +194,15 @@ def _as_solved(relation: Relation) -> Tree:
 def _is_steep(summand: Expr) -> bool:
     curved = (h for h in summand.heads if isinstance(h, Applied) and Expr.of(h).variables)
     return any(h.function in STEEP_AT_AN_EDGE for h in curved)
+
+
+def _outside_products(tree: Tree, is_a_factor: bool = False) -> Iterator[Any]:
+    """The names that do more than multiply a variable. There cvxpy fails on a sparse matrix."""
+    if tree.op == "name" and not is_a_factor:
+        yield tree.setting
+    is_product = tree.op in ("matmul", "quad_form") and tree.has_variables
+    for arg in tree.args:
+        yield from _outside_products(arg, is_product or (is_a_factor and tree.op == "transpose"))
 
 
 def _symbols_in(shown: Iterable[Tree]) -> list[Any]:

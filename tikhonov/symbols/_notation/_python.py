@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from tikhonov.symbols._algebra._factors import Fact
 from tikhonov.symbols._notation import trees as t
 from tikhonov.symbols._notation._alphabet import Alphabet
 from tikhonov.symbols._notation.trees import Tree
@@ -33,7 +34,6 @@ CALLS = {
     "diagonal": "cp.diag({0})",
     "total": "cp.sum({0})",
     "inner": "cp.sum(cp.multiply({0}, {1}))",
-    "sum_square": "cp.sum_squares({0})",
     "sum_square_over": "cp.quad_over_lin({0}, {1})",
     "frobenius": 'cp.norm({0}, "fro")',
     "nuclear": "cp.normNuc({0})",
@@ -114,6 +114,11 @@ class _Writer:
             return Code(f"{self._at(u, ATOM)} ** {tree.setting}", PRODUCT)
         return Code(f"cp.power({self._at(u)}, {tree.setting})")
 
+    def _sum_square(self, _: Tree, u: Tree) -> Code:
+        """Up to 1.8, cvxpy loses part of the square of a variable that is symmetric."""
+        is_symmetric = u.op == "name" and u.has_variables and Fact.SYMMETRIC in u.setting.facts
+        return Code(f"cp.sum_squares({self._at(Tree('vec', (u,)) if is_symmetric else u)})")
+
     def _xlogx(self, _: Tree, u: Tree) -> Code:
         return Code(f"-cp.entr({self._at(u)})", SUM)
 
@@ -167,10 +172,14 @@ class _Writer:
             rows = Tree("stack", tuple(map(t.transposed, blocks)), tree.shape[::-1], 0)
             return self._transpose(tree, rows)
         stack = "vstack" if tree.rank == 2 else "hstack"
-        # Inside vstack, cvxpy takes a diagonal for a column.
-        is_misread = [b.rank == 1 and any(u.op == "diagonal" for u in b.walk()) for b in blocks]
-        parts = (Tree("vec", (b,)) if odd else b for b, odd in zip(blocks, is_misread, strict=True))
-        return Code(f"cp.{stack}([{', '.join(map(self._at, parts))}])")
+        # cvxpy's vstack fails on some vectors: on a diagonal, and in 1.6 beside a matrix.
+        parts = (
+            f'cp.reshape({self._at(b)}, (1, -1), order="F")'
+            if b.rank < tree.rank == 2
+            else self._at(b)
+            for b in blocks
+        )
+        return Code(f"cp.{stack}([{', '.join(parts)}])")
 
     def _compared(self, tree: Tree, left: Tree, right: Tree) -> Code:
         sides = [self._at(left), self._at(right)]
