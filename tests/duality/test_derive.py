@@ -160,6 +160,39 @@ def test_a_parameter_is_never_frozen():
     assert optimum(derived.dual) == pytest.approx(4.75)
 
 
+def test_a_parameter_that_may_be_zero_is_not_divided_by():
+    lam = cp.Parameter(name="lam", nonneg=True, value=0.5)
+    derived = tk.derive(least(cp.sum_squares(x - 1) + lam * cp.sum_squares(x), cp.sum(x) == 0))
+    lam.value = 0
+    assert optimum(derived.dual) == pytest.approx(3)
+
+
+def test_a_least_size_is_stated_and_heeded():
+    def primal(y):
+        w = cp.Variable(y.size, name="w")
+        return least(cp.sum_largest(w, 3) + cp.sum_squares(w - y))
+
+    derived = tk.derive(primal, given={"y": real("n")})
+    assert "We assume that n ≥ 3." in str(derived)
+    assert not faults(derived, derived.at(y=[1, 2, 4]))
+    with pytest.raises(tk.InputError, match="only for n ≥ 3"):
+        derived.at(y=[1, 2])
+
+
+def test_a_term_that_counts_only_by_its_domain_is_refused():
+    with pytest.raises(tk.InputError, match="keeps its domain"):
+        tk.derive(least(cp.sum_squares(x + 1) - 0 * cp.sum(cp.sqrt(x))))
+
+
+def test_a_weight_that_is_made_of_labels_has_its_sign():
+    def primal(y):
+        w = cp.Variable(y.size, name="w")
+        return least((1 + y) @ cp.pos(1 - w) + cp.sum_squares(w))
+
+    derived = tk.derive(primal, given={"y": signs("n")})
+    assert optimum(derived.at(y=[1, -1, 1]).dual) == pytest.approx(2)
+
+
 Q, S = cp.Variable((3, 3), name="Q"), cp.Variable((3, 3), name="S", symmetric=True)
 W, N = cp.Variable((3, 2), name="W"), np.arange(9.0).reshape(3, 3) - 4
 q, P = cp.Parameter(3, "q", pos=True), cp.Parameter((3, 3), "P", PSD=True)
@@ -183,6 +216,7 @@ AWKWARD = {
     "a matrix between vectors": lambda: least((x @ N) @ np.array([1, 2, 4]) + cp.sum_squares(x)),
     "vec of a diagonal": lambda: least(cp.sum_squares(x - 2), cp.diag(x)[::-1] <= N**2),
     "a reversed axis": lambda: least(cp.sum_squares(W - 1), (W @ N[:2, :2])[::-1, :2] <= N[:, 1:]),
+    "a weight on each entry": lambda: least(q @ cp.square(x - [3, 1, 2]), cp.diff(x) >= 0),
     "a first power": lambda: least(cp.sum(x**1) + cp.sum_squares(x - 2)),
     "geo_mean of one entry": lambda: least(cp.sum_squares(x - 2) - cp.geo_mean(x[:1])),
 }
@@ -232,7 +266,7 @@ def test_stars_subscripts_and_latex_of_ones_own():
     rows = np.arange(90) % 3
     problem = least(cp.sum_squares(a[rows] - 1) + C * cp.norm1(a))
     derived = tk.derive(problem, names={"rows": rows}, latex={"C_u": r"\mathcal{C}"})
-    assert "Cᵤ‖α*‖₁" in str(derived) and "u[rows]" in str(derived)
+    assert "Cᵤ‖α*‖₁" in str(derived) and "•[rows]" in str(derived)
     assert r"\mathcal{C}" in derived.to_latex() and r"\alpha ^{*}" in derived.to_latex()
 
 

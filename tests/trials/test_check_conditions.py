@@ -122,9 +122,16 @@ def free(alpha, at):
         lambda alpha, m, at: at["w"] == at["Phi"].T @ cp.multiply(alpha, at["y"]),
         lambda alpha, m, at: tk.implies(free(alpha, at), m == 1),
         lambda alpha, m, at: tk.implies(alpha == 0, m >= 1),
+        lambda alpha, m, at: tk.implies(alpha.value > 0, m <= 1),
         lambda alpha, m, at: m[(alpha.value > 1e-6) & (alpha.value < at["C"].value - 1e-6)] == 1,
     ],
-    ids=["an equation", "strict premises", "an equation as premise", "a mask that can be empty"],
+    ids=[
+        "an equation",
+        "strict premises",
+        "an equation as premise",
+        "a mask as premise",
+        "a mask that can be empty",
+    ],
 )
 def test_true_conditions_on_declared_data(condition):
     on_declared_data(condition, instances=few("soft_margin", 6)).raise_for_verdict()
@@ -154,7 +161,7 @@ def test_a_mask_that_rounding_decides_refutes_nothing():
     assert report.verdict == "inconclusive" and "tk.implies" in report.explain()
 
 
-@pytest.mark.parametrize("name", ["svm_plus", "lasso", "robust", "matrix_factorization"])
+@pytest.mark.parametrize("name", ["svm_plus", "nu_svc", "lasso", "robust", "matrix_factorization"])
 def test_derived_conditions_hold(name):
     primal, given = example(name)["primal"], example(name)["given"]
     conditions = tk.derive(primal, given=given).conditions

@@ -112,6 +112,69 @@ def test_a_counterexample_overrules_a_proof():
     assert (report.verdict, report.details["proven"]) == ("inconclusive", False)
 
 
+def test_a_term_that_counts_only_by_its_domain_is_not_proven_away():
+    def dual(K, y, C):
+        problem = SOFT["dual"](K, y, C)
+        root = cp.sum(cp.sqrt(1e4 - problem.variables()[0]))
+        return cp.Problem(cp.Maximize(problem.objective.expr + 0 * root), problem.constraints)
+
+    assert not against_the_soft_margin(dual).details["proven"]
+
+
+def test_a_stray_bound_that_ordinary_draws_never_reach_is_found():
+    def primal(c, t):
+        x = cp.Variable(c.size)
+        return cp.Problem(cp.Minimize(t * cp.norm1(x - c)), [x == 0])
+
+    def dual(c, t):
+        u = cp.Variable(c.size, name="u")
+        return cp.Problem(cp.Maximize(c @ u), [cp.abs(u) <= t, u <= 900])
+
+    report = tk.check_formulation(dual, against=primal, given={"c": real("n"), "t": positive()})
+    assert report.details["diagnosis"] == "u ≤ 900 should not be there."
+
+
+def test_a_sign_on_a_free_multiplier_is_found():
+    def primal(A):
+        Y = cp.Variable(A.shape, PSD=True)
+        return cp.Problem(cp.Maximize(cp.trace(A @ Y)), [cp.trace(Y) == 1])
+
+    def dual(A):
+        t = cp.Variable(name="t", nonneg=True)
+        return cp.Problem(cp.Minimize(t), [t * np.eye(A.shape[0]) >> (A + A.T) / 2])
+
+    report = tk.check_formulation(dual, against=primal, given={"A": real("n", "n")})
+    assert report.details["diagnosis"] == "t ≥ 0 should not be there."
+
+
+@pytest.mark.parametrize("threshold", [1, 2])
+def test_the_elastic_nets_dual_with_its_soft_threshold(threshold):
+    def primal(X, y, lam):
+        w = cp.Variable(X.shape[1])
+        return cp.Problem(
+            cp.Minimize(cp.sum_squares(X @ w - y) / 2 + lam * cp.norm1(w) + cp.sum_squares(w))
+        )
+
+    def dual(X, y, lam):
+        u = cp.Variable(y.size)
+        beyond = cp.pos(cp.abs(X.T @ u) - threshold * lam)
+        return cp.Problem(cp.Maximize(y @ u - cp.sum_squares(u) / 2 - cp.sum_squares(beyond) / 4))
+
+    edits = duality.Comparison(dual, primal, Given(example("lasso")["given"])).edits
+    assert len(edits) == threshold - 1
+
+
+def test_a_product_in_quad_form_needs_a_wrapper_and_the_report_says_so():
+    def dual(K, y, C, wrap=lambda Q: Q):
+        a, Q = cp.Variable(y.size, bounds=[0, None]), cp.diag(y) @ K @ cp.diag(y)
+        return cp.Problem(
+            cp.Maximize(cp.sum(a) - cp.quad_form(a, wrap(Q)) / 2), [a <= C, y @ a == 0]
+        )
+
+    assert "cp.psd_wrap(M)" in against_the_soft_margin(dual).explain()
+    assert against_the_soft_margin(lambda K, y, C: dual(K, y, C, cp.psd_wrap)).details["proven"]
+
+
 def test_a_difference_that_changes_no_value_is_not_called_wrong():
     def dual(K, y, C):
         problem = SOFT["dual"](K, y, C / 2)
@@ -147,7 +210,7 @@ def test_draws_without_an_optimum_are_counted():
 
 def test_the_draws_vary_all_and_include_the_awkward():
     kinds = {"X": real("n", "d"), "y": signs("n"), "S": one_hot("n", "k"), "nu": between(0, 1)}
-    cases = [case.data for case in list(drawn(Given(kinds), 0).values())[:39]]
+    cases = [case.data for case in list(drawn(Given(kinds), 0).values())[:45]]
     shapes = np.array([(*case["X"].shape, case["S"].shape[1]) for case in cases])
     assert all(len(set(column)) > 3 for column in shapes.T)
     assert set(np.sign(shapes[:, 0] - shapes[:, 1])) == {-1, 0, 1}

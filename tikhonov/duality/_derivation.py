@@ -24,7 +24,7 @@ class Page:
         self.work, self._show = work, Printer(work.alphabet, latex=False)
         self._sections = list(work.sections())
         blocks = [as_text(section, self._show) for section in self._sections]
-        remarks = list(work.remarks())
+        remarks = [*work.assumptions.conventions(), *work.assumptions.sentences()]
         for remark in remarks:
             sentence_text(remark, self._show)
         definitions = legend(work.alphabet, self._show.ops, lambda s: sentence_text(s, self._show))
@@ -79,7 +79,11 @@ class Derivation:
 
     def at(self, **data: Any) -> "Derivation":
         """The same derivation, with a `primal` and a `dual` on these data."""
-        return Derivation(self._page, self._at, self._at(data))
+        numbers = self._at(data)
+        self._work.assumptions.require_sizes(
+            numbers.values, Printer(self._work.alphabet, latex=False)
+        )
+        return Derivation(self._page, self._at, numbers)
 
     @property
     def primal(self) -> cp.Problem:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from tikhonov._errors import InputError
 from tikhonov.duality._in_numbers._source import DualSource
+from tikhonov.duality._page._assumptions import Assumptions
 from tikhonov.duality._page._conditions import kkt_conditions, lagrangian, names_of
 from tikhonov.duality._page._consequences import Consequences
 from tikhonov.duality._page._layout import Row, Section
@@ -24,36 +25,26 @@ from tikhonov.symbols import (
     Symbol,
     SymbolicProblem,
     Tree,
-    functions_in,
     in_blocks,
-    is_semidefinite,
     tree_of,
     trees,
 )
-
-BY_CONES = "We have no formula for the conjugate of {} here, so cvxpy's cones stand for it."
-SLATER = (
-    "The dual's value bounds the primal's. They are equal if some point keeps each curved "
-    "constraint strictly, and lies inside the domain of each function."
-)
-PIECEWISE_LINEAR = "abs", "maximum", "minimum", "max", "min", "sum_largest"
-WITH_A_DOMAIN = "log", "xlogx", "rel_entr", "power", "square_over", "geo_mean", "log_det"
 
 
 class Work:
     """`read(by_cones)` gives the problem, with the atoms of those kinds written by their cones."""
 
     def __init__(self, read: Callable[[Collection[str]], SymbolicProblem]) -> None:
-        self._by_cones: list[str] = []
+        self.by_cones: list[str] = []
         while True:
             try:
-                self.problem = read(self._by_cones)
+                self.problem = read(self.by_cones)
                 self.infimum = Infimum(self.problem.program, self.problem.alphabet)
                 break
             except NoFormula as missing:
-                if missing.atom in self._by_cones:
+                if missing.atom in self.by_cones:
                     raise InputError(f"we have no rule for {missing.atom} here.") from None
-                self._by_cones.append(missing.atom)
+                self.by_cones.append(missing.atom)
         self.primal, self.alphabet = self.problem.program, self.problem.alphabet
         self.reduced = for_a_solver(
             self.infimum, in_blocks(self.infimum.dual, self.problem.part_of)
@@ -76,6 +67,10 @@ class Work:
     @cached_property
     def consequences(self) -> Consequences:
         return Consequences(self.infimum, self.printed, self.alphabet)
+
+    @cached_property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(self.problem, self.printed, self.by_cones)
 
     def dual_section(self) -> Section:
         relations = [as_printed(c.relation) for c in self.printed.constraints]
@@ -104,31 +99,6 @@ class Work:
         if implications := self.consequences.implications:
             support = list(self.consequences.support_vectors())
             yield Section("Consequences", [Row((), tree) for tree in implications], support)
-
-    def remarks(self) -> Iterator[Sentence]:
-        """What the dual rests on besides the declarations."""
-        forms = {
-            h for e in self.primal.expressions for h in functions_in(e) if h.function == "quad_form"
-        }
-        for P in sorted({h.arguments[1] for h in forms}, key=lambda P: P.key):
-            if not is_semidefinite(P):
-                yield "We assume that ", trees.compared(tree_of(P), "⪰", trees.number(0)), "."
-        yield from ((BY_CONES.format(atom),) for atom in self._by_cones)
-        if not self.is_polyhedral:
-            yield (SLATER,)
-
-    @property
-    def is_polyhedral(self) -> bool:
-        """Whether the feasible set is, and the objective is finite all over it."""
-        in_rows = (
-            h for c in self.primal.constraints for g in c.relation.g for h in functions_in(g)
-        )
-        in_objective = functions_in(self.primal.objective)
-        return (
-            all(c.relation.is_comparison for c in self.primal.constraints)
-            and all(h.function in PIECEWISE_LINEAR for h in in_rows if Expr.of(h).variables)
-            and not any(h.function in WITH_A_DOMAIN for h in in_objective if Expr.of(h).variables)
-        )
 
 
 def program_rows(sign: int, objective: Expr, constraints: Sequence[Row]) -> list[Row]:

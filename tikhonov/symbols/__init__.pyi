@@ -1,3 +1,4 @@
+from ._algebra._blocks import blocks_of as blocks_of
 from ._algebra._blocks import in_blocks as in_blocks
 from ._algebra._blocks import padded as padded
 from ._algebra._calculus import NotSmooth as NotSmooth
@@ -22,6 +23,8 @@ from ._algebra._factors import Scalar as Scalar
 from ._algebra._factors import Selection as Selection
 from ._algebra._factors import Shape as Shape
 from ._algebra._factors import Symbol as Symbol
+from ._algebra._factors import Vec as Vec
+from ._algebra._functions import NORMS as NORMS
 from ._algebra._functions import Acts as Acts
 from ._algebra._functions import Applied as Applied
 from ._algebra._functions import applied as applied
@@ -41,6 +44,7 @@ from ._algebra._signs import is_positive as is_positive
 from ._algebra._signs import is_semidefinite as is_semidefinite
 from ._given import Data as Data
 from ._given import Given as Given
+from ._given import advice_on as advice_on
 from ._given import as_problem as as_problem
 from ._kinds import Datum as Datum
 from ._kinds import between as between

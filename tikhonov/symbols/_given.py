@@ -2,11 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 import sympy as sp
+from scipy import sparse
 
 from tikhonov._errors import InputError
 from tikhonov.convex import assign, is_semidefinite, kind, rewritten
@@ -81,10 +84,7 @@ class Given:
             raise InputError(
                 f"{unknown[0]} is not among the data, which are {', '.join(self.kinds)}."
             )
-        arrays = {
-            name: finite_array(dense(getattr(value, "value", value)), name)
-            for name, value in values.items()
-        }
+        arrays = {name: finite_array(_plain(value), name) for name, value in values.items()}
         self.sizes_of(arrays)
         for name, value in arrays.items():
             if fault := fault_of(self.kinds[name], value):
@@ -194,6 +194,15 @@ class Given:
         return scalar
 
 
+def advice_on(error: Exception) -> str:
+    """For a builder that took its data for arrays. It is a sentence with a space first, or none."""
+    if any(Path(frame.filename).stem == "quad_form" for frame in extract_tb(error.__traceback__)):
+        return " cvxpy cannot tell that a product is symmetric: pass it as cp.psd_wrap(M)."
+    if isinstance(error, TypeError | IndexError | AttributeError):
+        return " Each datum is a cvxpy expression, with a .shape. Its array is .value."
+    return ""
+
+
 def as_problem(built: Any, who: str) -> cp.Problem:
     problem = getattr(built, "problem", built)
     if not isinstance(problem, cp.Problem):
@@ -250,6 +259,11 @@ def fault_of(datum: Datum, value: Array) -> str:
         if datum.kind == "definite" and np.linalg.matrix_rank(value, hermitian=True) < len(value):
             return "it is singular"
     return ""
+
+
+def _plain(value: Any) -> Any:
+    value = getattr(value, "value", value)
+    return dense(value) if sparse.issparse(value) else value
 
 
 def _ordinary(datum: Datum, shape: tuple[int, ...], random: np.random.Generator) -> Array:

@@ -70,15 +70,17 @@ def between(low: float, high: float, *shape: Length) -> Datum:
     return Datum("between", shape, low, high)
 
 
-def signs(n: Length) -> Datum:
+def signs(*shape: Length) -> Datum:
     """Labels of +1 and −1, of which each occurs.
 
     Parameters
     ----------
-    n : str or int
-        How many there are.
+    *shape : str or int
+        As for `real`, with at least one size.
     """
-    return Datum("signs", (n,))
+    if not shape:
+        raise InputError('signs needs a size, as in signs("n").')
+    return Datum("signs", shape)
 
 
 def one_hot(n: Length, k: Length) -> Datum:

@@ -23,6 +23,7 @@ from tikhonov.convex import (
 )
 from tikhonov.formulations import Formulation
 from tikhonov.model import UNIT_ROUNDOFF, dense
+from tikhonov.symbols import advice_on
 from tikhonov.trials._cases._chosen import BuilderCase
 from tikhonov.trials._cases._data_case import DataCase
 
@@ -122,9 +123,11 @@ def describe_exception(error: Exception, case: BuilderCase, who: str) -> str:
         text += f": `{own[-1].line}`" if own[-1].line else ""
     if isinstance(error, np.linalg.LinAlgError):
         return f"{text}.{_singular_advice(case)}"
+    if isinstance(error, NotImplementedError) and who == "`conditions`":
+        return f"{text}. For < in a premise, write tk.strictly(left <= right)."
     if isinstance(case, DataCase):
         sizes = ", ".join(f"{name} = {length}" for name, length in case.sizes.items())
-        return f"{text}. The sizes were {sizes}." if sizes else f"{text}."
+        return f"{text}. The sizes were {sizes}.{advice_on(error)}" if sizes else f"{text}."
     if not theirs and isinstance(error, TypeError):
         return f"{text}. Without `given`, a builder is called as builder(instance)."
     return f"{text}."

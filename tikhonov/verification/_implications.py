@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
 
 from tikhonov._errors import InputError
 
@@ -41,7 +42,7 @@ def implies(premises: Any, conclusion: cp.Constraint) -> Implication:
     Parameters
     ----------
     premises : comparison, or list of them
-        Each is a cvxpy comparison, or one inside `strictly`.
+        Each is a cvxpy comparison, one inside `strictly`, or a NumPy mask.
     conclusion : cvxpy.Constraint
 
     Examples
@@ -50,7 +51,10 @@ def implies(premises: Any, conclusion: cp.Constraint) -> Implication:
     ...     free = [tk.strictly(at["alpha"] >= 0), tk.strictly(at["alpha"] <= at["C"])]
     ...     return {"free vectors have no slack": tk.implies(free, at["xi"] == 0)}
     """
-    listed = tuple(premises) if isinstance(premises, Sequence) else (premises,)
+    listed = tuple(
+        Strict(cp.Constant(1.0 * each) >= 0.5) if getattr(each, "dtype", None) == np.bool_ else each
+        for each in (premises if isinstance(premises, Sequence) else [premises])
+    )
     if not listed or not all(isinstance(each, COMPARISON | Strict) for each in listed):
         raise InputError("a premise must compare cvxpy expressions, as at['alpha'] == 0 does.")
     if not isinstance(conclusion, COMPARISON):

@@ -65,7 +65,9 @@ def judged(
         tolerance, *allowances = (
             _tolerance(each, share, accuracy) for each in zip(*alike, strict=True)
         )
-        applies = np.ones(own[0].amount.shape, dtype=bool)
+        # An entry such as log 0 is within the accuracy of one that is finite, and could be any.
+        is_finite = [np.isfinite(each[0].amount) for each in alike]
+        applies = is_finite[0] | ~np.any(is_finite, axis=0)
         for premise, allowed in zip(own[1:], allowances, strict=True):
             is_strict = premise.relation == "<"
             applies = applies & (
@@ -73,7 +75,7 @@ def judged(
             )
         if applies.any():
             residual = np.where(applies, own[0].residual, 0)
-            check = judge(name, "", Enclosure.of(residual), tolerance)
+            check = judge(name, "", Enclosure.of(residual), np.where(applies, tolerance, 0))
             if check.status == Status.FAIL and not is_steady:
                 check = replace(check, status=Status.INCONCLUSIVE, detail=UNSTEADY)
             checks.append(check)
@@ -87,7 +89,7 @@ def _is_alike(one: list[Miss], other: list[Miss]) -> bool:
 def _tolerance(misses: tuple[Miss, ...], share: float, accuracy: float) -> Array:
     """The first is at the optimum. Even where nothing of that enters, the sides are rounded."""
     changes = [np.abs(other.amount - misses[0].amount) for other in misses]
-    return np.asarray(DEVIATIONS * np.nanmax(changes, axis=0) / share + accuracy * misses[0].size)
+    return np.asarray(DEVIATIONS * np.fmax.reduce(changes) / share + accuracy * misses[0].size)
 
 
 def _miss(name: str, part: Any) -> Miss:

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from tikhonov.symbols import (
+    NORMS,
     Applied,
     Expr,
     Fact,
@@ -15,6 +16,7 @@ from tikhonov.symbols import (
     applied,
     at_most,
     axes_of,
+    blocks_of,
     expanded,
     functions_in,
     is_nonnegative,
@@ -27,13 +29,12 @@ from tikhonov.symbols import (
 
 Canonical = tuple[str, tuple[Expr, ...]]  # a cone, and what lies in it
 
-NORMS = "abs", "norm", "frobenius", "nuclear", "spectral"
 MAXIMA = "max", "maximum", "sum_largest", "lambda_max"
 
 
 @lru_cache(maxsize=4096)
 def _flat(e: Expr, _shape: Any) -> Expr:
-    return rewritten(expanded(rewritten(e, _square_inside)), _plainer)
+    return rewritten(expanded(rewritten(rewritten(e, _unstacked), _square_inside)), _plainer)
 
 
 def flat(e: Expr, grams: dict[Any, Expr]) -> Expr:
@@ -62,12 +63,21 @@ def always_holds(g: Expr) -> bool:
     return is_nonnegative(g) and all(h.function in NORMS for h in curved)
 
 
+def multiple(e: Expr, of: Expr) -> Any:
+    """a, if e is a times the other."""
+    if set(e.terms) != set(of.terms):
+        return None
+    ratios = {sp.factor(a / of.terms[term]) for term, a in e.terms.items()}
+    return ratios.pop() if len(ratios) == 1 else None
+
+
 def pieces(relation: Relation) -> Iterator[Relation]:
     """A bound on a maximum, as one on each of the things that it is the maximum of."""
     if relation.cone == "soc":
         radius, X = relation.parts
         if radius.rank == X.rank - 1:
             relation = at_most(applied("norm", X, setting=sp.S(2)), radius)
+    relation = relation.mapped(lambda e: rewritten(e, _unstacked))
     for h, room in _bounds(relation.g[0]) if relation.cone == "≤" else ():
         u = h.arguments[0]
         is_largest_size = h.function == "norm" and h.setting == sp.oo
@@ -126,6 +136,14 @@ def _unit(u: Expr) -> Any:
 
 def _in_units(u: Expr) -> Expr:
     return u.scaled(1 / _unit(u))
+
+
+def _unstacked(h: Head) -> Expr | None:
+    """The largest entry of a stack, as the largest of those of its blocks."""
+    blocks = blocks_of(h.arguments[0]) if isinstance(h, Applied) and h.function == "max" else []
+    if len(blocks) < 2:
+        return None
+    return applied("maximum", *(applied("max", u) if u.shape else u for u in blocks))
 
 
 def _square_inside(h: Head) -> Expr | None:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 
 from tikhonov._errors import InputError
-from tikhonov.duality._comparison._edits import Edit, Rows, Terms, edited, edits, multiple
+from tikhonov.duality._comparison._canonical import multiple
+from tikhonov.duality._comparison._edits import Edit, Rows, Terms, edited, edits
 from tikhonov.duality._comparison._forms import Dual, forms
 from tikhonov.duality._comparison._matching import Change, have_like_variables, nearest_changes
 from tikhonov.duality._derivation import Page
@@ -55,6 +56,11 @@ class Match(NamedTuple):
         terms = [e for e in self.edits if isinstance(e, Terms) and multiple(*e) is None]
         return len(self.edits) + sum(len(edit.theirs.terms) for edit in terms)
 
+    @property
+    def signs_turned(self) -> int:
+        factors = (multiple(*edit) for edit in self.edits if isinstance(edit, Terms))
+        return sum(factor is not None and factor.could_extract_minus_sign() for factor in factors)
+
 
 class Comparison:
     """With no `edits`, the builder is the dual of the primal for every size and value."""
@@ -95,8 +101,8 @@ class Comparison:
     def assumptions(self) -> list[str]:
         """What equal values rest on besides."""
         show = Printer(self._work.alphabet, latex=False)
-        found = [sentence_text(remark, show) for remark in self._work.remarks()]
-        return [*found, LINEAR] if self._work.is_polyhedral else found
+        found = [sentence_text(remark, show) for remark in self._work.assumptions.sentences()]
+        return [*found, LINEAR] if self._work.assumptions.is_polyhedral else found
 
     def side_by_side(self) -> dict[str, list[str]]:
         def lines(dual: Dual) -> list[str]:
@@ -107,17 +113,26 @@ class Comparison:
 
         return {"yours": lines(self._match.theirs), "derived": lines(self._match.right)}
 
+    def difference(self, edit: Edit) -> str:
+        theirs, right = (side or "nothing" for side in self._sides(edit))
+        return f"you have {theirs} where the derived dual has {right}"
+
     def sentence(self, edit: Edit) -> str:
+        """As a correction."""
+        (theirs, right), match = self._sides(edit), self._match
+        if isinstance(edit, Rows) and theirs and right:
+            is_bound = all(r.cone == "≤" for r in (*edit.theirs, *edit.right))
+            what = "bound" if is_bound else "constraint"
+            return f"Your {what} is {theirs}, and should be {right}."
         if isinstance(edit, Rows):
-            theirs, right = (
-                " and ".join(map(self._show, chained(list(map(_tidy, side))))) for side in edit
-            )
-            if theirs and right:
-                is_bound = all(r.cone == "≤" for r in (*edit.theirs, *edit.right))
-                what = "bound" if is_bound else "constraint"
-                return f"Your {what} is {theirs}, and should be {right}."
             return f"{right} is missing." if right else f"{theirs} should not be there."
-        return self._of_terms(edit)
+        if len(edit.theirs.terms) > 1 and (a := multiple(match.theirs.value, match.right.value)):
+            return f"Your objective should be multiplied by {self._text(Expr.of(1 / a))}."
+        if theirs and right:
+            return f"Your objective has {theirs}, and should have {right}."
+        if right:
+            return f"The term {right} is missing from your objective."
+        return f"The term {theirs} should not be in your objective."
 
     def mended(self, made: Iterable[Edit]) -> Callable[..., cp.Problem]:
         """The user's builder after these edits, in its own direction."""
@@ -134,16 +149,12 @@ class Comparison:
 
         return builder
 
-    def _of_terms(self, edit: Terms) -> str:
-        theirs, right = (self._text(side.scaled(-self._read.program.sign)) for side in edit)
-        match = self._match
-        if len(edit.theirs.terms) > 1 and (a := multiple(match.theirs.value, match.right.value)):
-            return f"Your objective should be multiplied by {self._text(Expr.of(1 / a))}."
-        if edit.theirs and edit.right:
-            return f"Your objective has {theirs}, and should have {right}."
-        if edit.right:
-            return f"The term {right} is missing from your objective."
-        return f"The term {theirs} should not be in your objective."
+    def _sides(self, edit: Edit) -> list[str]:
+        if isinstance(edit, Terms):
+            return [
+                self._text(side.scaled(-self._read.program.sign)) if side else "" for side in edit
+            ]
+        return [" and ".join(map(self._show, chained(list(map(_tidy, side))))) for side in edit]
 
     def _text(self, e: Expr) -> str:
         return self._show(tree_of(e))
@@ -173,7 +184,9 @@ class Comparison:
                 )
                 if not match.edits:
                     return match
-                best = min(best or match, match, key=lambda m: (m.rewriting, m.strain))
+                best = min(
+                    best or match, match, key=lambda m: (m.rewriting, m.strain, m.signs_turned)
+                )
         if best is None:
             raise NotComparable(OTHER_VARIABLES)
         return best

@@ -5,9 +5,14 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
-import sympy as sp
-
-from tikhonov.duality._comparison._canonical import Canonical, always_holds, canonical, domain, flat
+from tikhonov.duality._comparison._canonical import (
+    Canonical,
+    always_holds,
+    canonical,
+    domain,
+    flat,
+    multiple,
+)
 from tikhonov.duality._comparison._forms import Dual
 from tikhonov.symbols import Expr, Relation, total_of
 
@@ -42,14 +47,6 @@ def edited(dual: Dual, made: Iterable[Edit]) -> Dual:
             kept = (relation for relation in dual.relations if relation not in edit.theirs)
             dual = replace(dual, relations=(*kept, *edit.right))
     return dual
-
-
-def multiple(e: Expr, of: Expr) -> sp.Expr | None:
-    """a, if e is a times the other."""
-    if set(e.terms) != set(of.terms):
-        return None
-    ratios = {sp.factor(a / of.terms[term]) for term, a in e.terms.items()}
-    return ratios.pop() if len(ratios) == 1 else None
 
 
 def _in_the_objective(theirs: Dual, right: Dual) -> Iterator[Terms]:
@@ -111,7 +108,7 @@ def _in_the_constraints(theirs: Dual, right: Dual) -> Iterator[Rows]:
         return {k: r for k, r in dual.rows.items() if k not in shared and not _follows(k, bounds)}
 
     extra, missing = own(theirs), own(right)
-    for likeness in (_variable_terms, _variables, _rank_of_an_equation):
+    for likeness in (_variable_terms, _variables, _cone_and_variables, _rank_of_an_equation):
         for key in list(extra):
             alike = [[k for k in keys if likeness(k) == likeness(key)] for keys in (extra, missing)]
             if key in extra and alike[1]:
@@ -138,6 +135,10 @@ def _variable_terms(key: Canonical) -> object:
 
 def _variables(key: Canonical) -> object:
     return key[1][0].rank, frozenset().union(*(part.variables for part in key[1]))
+
+
+def _cone_and_variables(key: Canonical) -> object:
+    return key[0], frozenset().union(*(part.variables for part in key[1]))
 
 
 def _rank_of_an_equation(key: Canonical) -> object:

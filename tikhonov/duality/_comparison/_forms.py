@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from tikhonov.duality._comparison._canonical import always_holds, canonical, flat, pieces
+from tikhonov.duality._comparison._canonical import always_holds, canonical, flat, multiple, pieces
 from tikhonov.symbols import (
+    Applied,
     Constraint,
     Expr,
     Fact,
@@ -98,6 +99,32 @@ def _with_one_fewer(dual: Dual) -> Iterator[Dual]:
                 yield without(v, value, [equation])
         if (least := _least(v, around, dual.objective)) is not None:
             yield without(v, least, around)
+        if (nearest := _with_the_nearest(v, around, dual.objective)) is not None:
+            rest = tuple(r for r in dual.relations if r not in around)
+            yield replace(dual, objective=nearest, relations=rest, eliminated=(*dual.eliminated, v))
+
+
+def _with_the_nearest(v: Symbol, bounds: list[Relation], objective: Expr) -> Expr | None:
+    """If v stands only in |v| ≤ t and in −a‖u − v‖², then at its best that is −a‖(|u| − t)₊‖²."""
+    squares = [h for h in objective.heads if v in h.symbols]
+    if len(bounds) != 2 or len(squares) != 1 or any(r.cone != "≤" for r in bounds):
+        return None
+    (h,), (g,), (other,) = squares, *(r.g for r in bounds)
+    if not isinstance(h, Applied) or h.function != "square" or not h.shape == g.shape == v.shape:
+        return None
+    (inside,), weight = h.arguments, weight_of(h, objective)
+    u = inside.part(lambda e: v not in e.symbols)
+    slopes = [multiple(e, Expr.of(v)) for e in (inside - u, (g - other) * 0.5)]
+    t = (g + other) * 0.5
+    if None in slopes or t.variables or weight.variables or Fact.SYMMETRIC in v.facts:
+        return None
+    ratios = [
+        ratio for sign in (1, -1) if is_positive(Expr.of(ratio := sign * slopes[0] / slopes[1]))
+    ]
+    if not (ratios and is_nonnegative(t) and is_nonnegative(-weight)):
+        return None
+    beyond = applied("maximum", applied("abs", u) - t.scaled(ratios[0]), 0, bends=(1, 0))
+    return objective + inner(weight, applied("square", beyond, bends=(1,)) - h)
 
 
 def _least(t: Symbol, bounds: list[Relation], objective: Expr) -> Expr | None:

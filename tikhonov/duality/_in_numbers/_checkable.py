@@ -78,10 +78,13 @@ class DerivedConditions(dict[str, str]):
         for symbol in self._work.problem.asked:
             if (value := named.get(self._work.alphabet.names.get(symbol, ""))) is not None:
                 value = value() if callable(value) else getattr(value, "value", value)
-                values[symbol] = laid_out(value, symbol)
+                is_a_size = getattr(symbol, "is_integer", False)
+                values[symbol] = int(value) if is_a_size else laid_out(value, symbol)
                 values |= {
                     n: k
-                    for n, k in zip(getattr(symbol, "shape", ()), values[symbol].shape, strict=True)
+                    for n, k in zip(
+                        getattr(symbol, "shape", ()), np.shape(values[symbol]), strict=True
+                    )
                     if n.is_Symbol
                 }
         return values

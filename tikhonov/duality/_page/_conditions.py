@@ -40,8 +40,9 @@ def kkt_conditions(infimum: Infimum, dual: Program) -> Iterator[tuple[Sentence, 
         if (value := each.conjugate.gradient) is not None:
             yield ("gradient ", name), trees.compared(name, "=", tree_of(plain(value)))
             continue
-        for k, relation in enumerate(each.conjugate.domain, 1):
-            yield (f"bound {k} on ", name), relation_tree(relation.mapped(plain))
+        bounds = dict.fromkeys(relation.mapped(plain) for relation in each.conjugate.domain)
+        for k, relation in enumerate(bounds, 1):
+            yield (f"bound {k} on ", name), relation_tree(relation)
         yield ("subgradient ", name), _attained(each, plain)
     for c in infimum.primal.constraints:
         name = names_of(c.multipliers)

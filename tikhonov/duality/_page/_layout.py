@@ -10,7 +10,16 @@ from tikhonov.symbols import Printer, Sentence, Tree, in_tex
 # Characters of a formula, and of a sentence, before it goes on in another line.
 FORMULA_WIDTH, TEXT_WIDTH = 60, 78
 
-_IN_SENTENCES = {"≤": r"\le", "≥": r"\ge", "−": "-", "²": "^2", "|": "|", ">": ">", "<": "<"}
+_IN_SENTENCES = {
+    "•": r"\bullet",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "−": "-",
+    "²": "^2",
+    "|": "|",
+    ">": ">",
+    "<": "<",
+}
 
 
 class Row(NamedTuple):

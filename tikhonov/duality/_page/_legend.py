@@ -15,6 +15,7 @@ FUNCTIONS = {
     "geo_mean": "geomean is the geometric mean, with any weights after its argument.",
     "spectral": "A matrix's norm with the subscript 2 is its largest singular value.",
     "nuclear": "A matrix's norm with a star is the sum of its singular values.",
+    "square_over": "A square over zero counts as 0 if the square is 0, and else as infinite.",
     "slice": "Brackets count from 0, and a range leaves out its end.",
     "vec": "vec stacks the columns of a matrix.",
     "reshape": "reshape(u, m, n) is the matrix with m rows whose stacked columns are u.",

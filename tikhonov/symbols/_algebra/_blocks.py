@@ -44,7 +44,7 @@ def in_blocks(program: Program, name: Namer) -> Program:
                 parts, whole = _split(x, ranges, axis, name)
                 program, waiting = program.with_values({x: whole}), waiting + parts
                 break
-    program = program.mapped(partial(rewritten, rule=_function_by_parts))
+    program = program.mapped(by_parts)
     constraints, known, waiting_rows = [], dict(program.known), list(program.constraints)
     while waiting_rows:
         c = waiting_rows.pop(0)
@@ -59,6 +59,17 @@ def in_blocks(program: Program, name: Namer) -> Program:
             for S, part in zip(ranges, parts, strict=True)
         ]
     return replace(program, constraints=tuple(constraints), known=known)
+
+
+def by_parts(e: Expr) -> Expr:
+    """An entrywise function of a stack, as the stack of that function of each block."""
+    return rewritten(e, _function_by_parts)
+
+
+def blocks_of(u: Expr) -> list[Expr]:
+    """Of a vector that is a stack; or else just the vector."""
+    found = _split_axis([u]) if u.rank == 1 else None
+    return [u] if found is None else [selected(u, S, 0) for S in found[1]]
 
 
 def _split(x: Symbol, ranges: list[Selection], axis: int, name: Namer) -> tuple[list[Symbol], Expr]:
@@ -125,6 +136,6 @@ def _function_by_parts(head: Head) -> Expr | None:
     def on(S: Selection) -> Expr:
         arguments = (selected(u, S, axis) for u in head.arguments)
         part = applied(head.function, *arguments, setting=head.setting, bends=head.bends)
-        return padded(rewritten(part, _function_by_parts), S, axis)
+        return padded(by_parts(part), S, axis)
 
     return total_of(map(on, ranges), head.shape)

@@ -56,6 +56,9 @@ SIGNATURES = {
     "root": Signature(Acts.ON_A_MATRIX, 0, Fact.SEMIDEFINITE),
 }
 
+WITH_A_DOMAIN = "log", "xlogx", "rel_entr", "power", "square_over", "geo_mean", "log_det"
+NORMS = "abs", "norm", "frobenius", "nuclear", "spectral"
+
 _OF_NUMBERS = {"abs": sp.Abs, "maximum": sp.Max, "minimum": sp.Min, "exp": sp.exp, "log": sp.log}
 
 
@@ -88,6 +91,11 @@ class Applied(Head):
         return frozenset().union(*(each.symbols for each in self.arguments))
 
     @property
+    def has_a_domain(self) -> bool:
+        """Whether it keeps a variable from some values."""
+        return self.function in WITH_A_DOMAIN and any(u.variables for u in self.arguments)
+
+    @property
     def positive_part_of(self) -> Expr | None:
         """u, if it is max(u, 0)."""
         rest = [each for each in self.arguments if each]
@@ -99,6 +107,12 @@ def applied(function: str, *given: Any, setting: Any = None, bends: Sequence[int
     arguments = [Expr.of(each) for each in given]
     if function == "quad_form" and not any(bends):
         return _quadratic_form(*arguments)
+    if function in NORMS[1:] and arguments[0] and not any(bends):
+        a = arguments[0].content
+        for size in (size for size in (a, -a) if is_positive(Expr.of(size))):
+            return Expr.of(Applied(function, [arguments[0].scaled(1 / a)], setting, ())).scaled(
+                size
+            )
     if SIGNATURES[function].acts is not Acts.ENTRYWISE:
         return Expr.of(Applied(function, arguments, setting, bends))
     shape = next((each.shape for each in arguments if each.shape), ())

@@ -2,6 +2,8 @@
 
 from itertools import product
 
+import sympy as sp
+
 from tikhonov.symbols._algebra._expression import Expr
 from tikhonov.symbols._algebra._factors import (
     Coefficient,
@@ -14,11 +16,22 @@ from tikhonov.symbols._algebra._factors import (
 
 
 def is_nonnegative(e: Expr) -> bool:
-    return all(_is(term, a, Fact.NONNEGATIVE) for term, a in e.terms.items())
+    """A term of labels is at least −1 times its size, as in 1 − Y and 1 + y."""
+    least = e.terms.get((), 0)
+    for term, a in e.terms.items():
+        if not term or _is(term, a, Fact.NONNEGATIVE):
+            continue
+        sizes = [size for size in (a, -a) if _is((), size, Fact.NONNEGATIVE)]
+        if not sizes or not all(_is_a_label(factor, e.rank) for factor in term):
+            return False
+        least -= sizes[0]
+    return _is((), sp.factor(least), Fact.NONNEGATIVE)
 
 
 def is_positive(e: Expr) -> bool:
-    return is_nonnegative(e) and any(_is(term, a, Fact.POSITIVE) for term, a in e.terms.items())
+    terms = e.terms.items()
+    has_none_below = all(_is(term, a, Fact.NONNEGATIVE) for term, a in terms)
+    return has_none_below and any(_is(term, a, Fact.POSITIVE) for term, a in terms)
 
 
 def is_nonzero(e: Expr) -> bool:
@@ -65,6 +78,12 @@ def _is_gram(factors: list[Factor], i: int, j: int) -> bool:
         if is_alike and len(at_i) == len(at_j) == 1 and len(left[1]) == len(set(left[1])) == 2:
             return _is_gram(rest, sum(left[1]) - i, sum(right[1]) - j)
     return False
+
+
+def _is_a_label(factor: Factor, rank: int) -> bool:
+    head, indices = factor
+    is_at_most_one = Fact.SIGNS in head.facts or Fact.ONE_HOT in head.facts
+    return is_at_most_one and all(index < rank for index in indices)
 
 
 def _is(term: Term, a: Coefficient, fact: Fact) -> bool:

@@ -94,4 +94,8 @@ class Alphabet:
 
     def _first_free(self, pool: list[str]) -> str:
         numbered: Iterable[str] = (f"{pool[0]}_{k}" for k in count(1))
-        return next(name for name in chain(pool, numbered) if spelled(name).text not in self._taken)
+        stems = {spelled(name).latex for name in self.names.values()}  # λ is no letter beside λ₁
+        unlike = (name for name in pool if spelled(name).latex not in stems)
+        return next(
+            name for name in chain(unlike, numbered) if spelled(name).text not in self._taken
+        )

@@ -41,6 +41,7 @@ CALLS = {
     "lambda_max": "cp.lambda_max({0})",
     "lambda_sum_largest": "cp.lambda_sum_largest({0}, {p})",
     "sum_largest": "cp.sum_largest({0}, {p})",
+    "reciprocal": "(1 / ({0}))",
     "inverse": "matrix_power({0}, -1)",
     "root": "matrix_power({0}, 0.5)",
     "ones": "np.ones({0})",

@@ -194,7 +194,7 @@ class LinearAtoms:
         targets, sources, numbers = entries
         places = _by_columns(node)[targets], _by_columns(arg)[sources]
         matrix = sparse.csr_array((numbers * np.ones(len(targets)), places), (node.size, arg.size))
-        flat = self._times(matrix, (*self._flat(node), None)[0], arg, f"takes u to {image}")
+        flat = self._times(matrix, (*self._flat(node), None)[0], arg, f"takes • to {image}")
         return unvec(flat, self.shape(node))
 
     def _times(self, matrix: Any, rows: Any, arg: Any, does: str) -> Expr:
@@ -215,7 +215,7 @@ class LinearAtoms:
         return (sp.Mul(*self.shape(node)),) if self.shape(node) else ()
 
     def _call(self, atom: Any, k: int) -> str:
-        """The atom as cvxpy is asked for it, with u for argument k and 0 for other variables."""
+        """The atom as cvxpy is asked for it, with • for argument k and 0 for other variables."""
 
         def shown(thing: Any) -> str:
             if isinstance(thing, tuple):
@@ -239,8 +239,8 @@ class LinearAtoms:
             )
 
         if "index" in kind(atom):
-            return f"u[{shown(getattr(atom, '_orig_key', atom.key))}]"
-        args = ["u" if place == k else shown(arg) for place, arg in enumerate(atom.args)]
+            return f"•[{shown(getattr(atom, '_orig_key', atom.key))}]"
+        args = ["•" if place == k else shown(arg) for place, arg in enumerate(atom.args)]
         return f"{kind(atom)}({', '.join(args + list(map(str, settings_of(atom))))})"
 
 

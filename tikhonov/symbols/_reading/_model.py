@@ -8,12 +8,13 @@ import cvxpy as cp
 import numpy as np
 
 from tikhonov._errors import InputError
-from tikhonov.convex import Names, convex_form, shortened
-from tikhonov.symbols._algebra._blocks import in_blocks
+from tikhonov.convex import Names, convex_form, shortened, sketch
+from tikhonov.symbols._algebra._blocks import by_parts, in_blocks
+from tikhonov.symbols._algebra._calculus import functions_in
 from tikhonov.symbols._algebra._expression import Expr
 from tikhonov.symbols._algebra._factors import Symbol
 from tikhonov.symbols._algebra._program import Constraint, Program, numbered
-from tikhonov.symbols._given import Given, as_problem, hold_values, with_signed_weights
+from tikhonov.symbols._given import Given, advice_on, as_problem, hold_values, with_signed_weights
 from tikhonov.symbols._kinds import Datum
 from tikhonov.symbols._notation import letters
 from tikhonov.symbols._notation._alphabet import Alphabet
@@ -48,11 +49,14 @@ class SymbolicProblem:
         self.parts[symbol] = part
         if self.alphabet.is_named(whole):
             self.alphabet.call(symbol, numbered(self.alphabet.names[whole], k))
-            if part.shape:
-                self.alphabet.define(symbol, lambda: (tree_of(part),))
+            self.alphabet.define(symbol, lambda: () if self._is_entry(whole) else (tree_of(part),))
         else:
             self.alphabet.invent_like(symbol, whole)
         return symbol
+
+    def _is_entry(self, whole: Symbol) -> bool:
+        """Whether its parts are its entries, so that their subscripts say what they are."""
+        return not any(part.shape for part in self.parts.values() if whole in part.symbols)
 
 
 def read_problem(
@@ -126,7 +130,8 @@ def _built(
         try:
             builder(**{name: given.constants(values)[name] for name in asked})
         except Exception as again:
-            raise InputError(f"{who} raised {type(again).__name__}: {shortened(again)}") from again
+            cause = f"{type(again).__name__}: {shortened(again).rstrip('.')}.{advice_on(again)}"
+            raise InputError(f"{who} raised {cause}") from again
         raise NotInSymbols(
             f"{who} needs the values of its data ({type(error).__name__}: {shortened(error)}). "
             "What is computed from `.value` holds for no other values: use cvxpy's functions, or "
@@ -178,4 +183,17 @@ def _filled(
         pairs = zip(multipliers, written.args, strict=False)
         result.turned |= {m for m, part in pairs if is_turned(written, part)}
     result.program = in_blocks(Program(sign, objective, tuple(constraints)), result.part_of)
+    _require_domains_kept(result.program, reader.with_a_domain)
     return result
+
+
+def _require_domains_kept(program: Program, read: list[tuple[Any, Expr]]) -> None:
+    """In 0·√x the algebra drops the root, but cvxpy still asks for x ≥ 0."""
+    kept = {h for e in program.expressions for h in functions_in(e)}
+    for node, e in read:
+        own = functions_in(by_parts(program.resolved(e)))
+        if any(h.has_a_domain and h not in kept for h in own):
+            raise InputError(
+                f"`{sketch(node)}` counts for nothing, wholly or in part, yet cvxpy keeps its "
+                "domain. Leave it out, and write that domain as a constraint."
+            )

@@ -210,7 +210,8 @@ class OneProblem:
             return array.symbol
         facts = array.facts | DECLARED_FACTS.get(declared.kind, Fact.NONE)
         if isinstance(value, cp.Parameter):
-            facts |= sign_of(value) if value.is_nonneg() else Fact.NONE
+            facts |= Fact.NONNEGATIVE if value.is_nonneg() else Fact.NONE
+            facts |= Fact.POSITIVE if value.attributes["pos"] else Fact.NONE
             facts |= Fact.SYMMETRIC if value.ndim == 2 and value.is_symmetric() else Fact.NONE
         elif declared.low >= 0:
             facts |= sign_of(value)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from tikhonov._errors import InputError
 from tikhonov.convex import Rule, entries_of, kind, kind_of, rule_of, sketch
-from tikhonov.symbols._algebra._calculus import symmetric_part
+from tikhonov.symbols._algebra._calculus import functions_in, symmetric_part
 from tikhonov.symbols._algebra._expression import Expr, exact
 from tikhonov.symbols._algebra._factors import Fact, Identity, Symbol
 from tikhonov.symbols._algebra._functions import applied
@@ -45,6 +45,7 @@ class Reader:
     alphabet: Alphabet
     signed: Collection[int] = ()
     variables: dict[int, Expr] = field(default_factory=dict)  # by cvxpy's ids
+    with_a_domain: list[tuple[Any, Expr]] = field(default_factory=list)  # atoms, as they were read
 
     def __post_init__(self) -> None:
         self._linear = LinearAtoms(self.source, self.alphabet, self.read)
@@ -119,7 +120,7 @@ class Reader:
     def _curved(self, node: Any) -> Expr:
         try:
             is_entrywise = rule_of(node) is Rule.ENTRYWISE
-            return self._entrywise(node) if is_entrywise else self._reduction(node)
+            found = self._entrywise(node) if is_entrywise else self._reduction(node)
         except NoFormula:
             if node.variables():
                 raise
@@ -128,6 +129,9 @@ class Reader:
                     f"we have no formula for {kind(node)} of data, in `{sketch(node)}`."
                 ) from None
             return Expr.of(float(node.value))
+        if any(h.has_a_domain for h in functions_in(found)):
+            self.with_a_domain.append((node, found))
+        return found
 
     def _entrywise(self, node: Any) -> Expr:
         name, bends = kind(node), _bends(node)

@@ -28,6 +28,7 @@ class DataCase:
 
     given: Given
     own: Data
+    is_extreme: bool = False  # so that it counts only as a counterexample
 
     @property
     def data(self) -> Data:

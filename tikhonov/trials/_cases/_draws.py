@@ -1,5 +1,6 @@
 """Values for declared data, ordinary and awkward, with every size and datum varied."""
 
+import math
 from itertools import cycle
 
 import numpy as np
@@ -22,22 +23,42 @@ STYLES = (
     "contradictory",
     "rescaled",
     "long",
+    "negative",
+    "positive",
 )
 
 # So many with an optimum are tried. The rest stand in for those that have none.
 ENOUGH_DRAWS, DRAWS = 3 * len(STYLES), 12 * len(STYLES)
 
+# Where a dual is not the derived one, these may show a difference that the others do not.
+EXTREME_DRAWS = 2 * len(STYLES)
+
 # Entries are multiples of 1/GRID, so that a Gram matrix is exact, and exactly semidefinite.
 GRID = 32
 
 
-def drawn(given: Given, seed: int) -> dict[str, DataCase]:
+def drawn(given: Given, seed: int, *, is_extreme: bool = False) -> dict[str, DataCase]:
     cases = {}
-    for number, style in zip(range(DRAWS), cycle(STYLES)):
-        own = _Draw(given, style, np.random.default_rng([seed, number])).values()
+    for number, style in zip(range(EXTREME_DRAWS if is_extreme else DRAWS), cycle(STYLES)):
+        random = np.random.default_rng([seed, number, is_extreme])
+        own = _Draw(given, style, random).values()
+        if is_extreme:
+            own = {k: _extreme(given.kinds[k], value, random) for k, value in own.items()}
         if given.admits(own):
-            cases[f"{style} {number // len(STYLES) + 1}"] = DataCase(given, own)
+            name = f"{'extreme, ' if is_extreme else ''}{style} {number // len(STYLES) + 1}"
+            cases[name] = DataCase(given, own, is_extreme)
     return cases
+
+
+def _extreme(datum: Datum, value: Array, random: np.random.Generator) -> Array:
+    if datum.kind == "between":
+        end = random.choice([datum.low, datum.high])
+        return np.array(end + (value - end) / 16)
+    if datum.kind in LABELS:
+        return value
+    if value.ndim:
+        return np.asarray(value * 2.0 ** random.choice([-6, 0, 0, 6]))
+    return np.array(np.sign(value) * 10.0 ** random.choice([-4, -2, 2, 3, 4, 5]))
 
 
 class _Draw:
@@ -75,7 +96,7 @@ class _Draw:
     def _value(self, datum: Datum, shape: tuple[int, ...]) -> Array:
         random = self._random
         if datum.kind == "signs":
-            return 2.0 * self._classes(shape[0], 2) - 1
+            return 2.0 * self._classes(math.prod(shape), 2).reshape(shape) - 1
         if datum.kind == "one_hot":
             return np.eye(shape[1])[self._classes(*shape)]
         if datum.kind in SYMMETRIC:
@@ -90,6 +111,10 @@ class _Draw:
             size = float(f"{10 ** random.uniform(*orders.get(self._style, (-1.3, 1.3))):.2g}")
             return np.array(size if datum.kind == "positive" else size * random.choice([-1, 1]))
         reals = self._reals(shape)
+        if self._style in ("negative", "positive") and datum.kind == "real":
+            is_square = len(shape) == 2 and datum.shape[0] == datum.shape[1]
+            reals = np.abs(reals) + (np.abs(reals).sum() * np.eye(shape[0]) if is_square else 1 / 4)
+            return np.asarray(reals if self._style == "positive" else -reals)
         return np.abs(reals) + 1 / 4 if datum.kind == "positive" else reals
 
     def _reals(self, shape: tuple[int, ...]) -> Array:

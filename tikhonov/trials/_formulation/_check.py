@@ -17,7 +17,7 @@ from tikhonov.trials._builder import Builder
 from tikhonov.trials._cases._battery import KERNELS, Kernels
 from tikhonov.trials._cases._chosen import Instances, checked_rtol, chosen_cases
 from tikhonov.trials._cases._data_case import DataCase
-from tikhonov.trials._cases._draws import ENOUGH_DRAWS, STYLES
+from tikhonov.trials._cases._draws import ENOUGH_DRAWS, STYLES, drawn
 from tikhonov.trials._formulation._on_trial import FormulationOnTrial
 from tikhonov.trials._formulation._shared_parameters import with_parameters_varied
 from tikhonov.trials._formulation._trial import ValueTrials
@@ -93,6 +93,8 @@ def check_formulation(
         comparison = _comparison(builders["the builder"], builders["`against`"], Given(given))
         is_proven = isinstance(comparison, Comparison) and not comparison.edits
         enough = len(STYLES) if is_proven else ENOUGH_DRAWS
+        if isinstance(comparison, Comparison) and comparison.edits and is_drawn:
+            cases = {**cases, **drawn(Given(given), seed, is_extreme=True)}
     attempt = ValueTrials(
         builders["the builder"], builders.get("`against`"), rtol, given is not None and is_drawn
     )

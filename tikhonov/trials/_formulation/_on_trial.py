@@ -39,11 +39,19 @@ class FormulationOnTrial(Subject[ValueTrial]):
     def is_worth_trying(self, case: Case, earlier: Collection[ValueTrial]) -> bool:
         failures = sum(trial.is_wrong or bool(trial.unusable) for trial in earlier)
         if isinstance(case, DataCase) and self.is_drawn:
+            if case.is_extreme:
+                return not failures
             telling = sum(trial.is_informative for trial in earlier)
             return telling < self.enough and failures < ENOUGH_FAILURES
         return case.size <= SMALL or failures < ENOUGH_FAILURES
 
     def review(self, trials: dict[str, ValueTrial]) -> dict[str, ValueTrial]:
+        trials = {
+            name: trial
+            for name, trial in trials.items()
+            if not getattr(trial.case, "is_extreme", False)
+            or trial.outcome in ("miss", "infeasible", "unbounded")
+        }
         self.convention = _hold_to_one_convention(trials, self.attempt)
         return trials
 

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from tikhonov.duality import Comparison
 from tikhonov.report import Check, Report, Status
+from tikhonov.trials._cases._data_case import DataCase
 from tikhonov.trials._formulation._measure import BY_A_SOLVER, BY_KKT, Measurement
 from tikhonov.trials._formulation._sign_of_f import check_sign
 from tikhonov.trials._formulation._trial import Convention, ValueTrial
+from tikhonov.trials._formulation._wrong_term import MOST_EDITS
 from tikhonov.trials._loop import tally
 
 # Our own cases that are too hard for solvers are left out, if this many times as many agree.
@@ -97,7 +99,8 @@ def formulation_report(findings: Findings, rtol: float, is_drawn: bool) -> Repor
         notes += [] if diagnosis else [WEAK_DUALITY[broken]]
     if counterexample and isinstance(comparison, Comparison) and _is_a_dual(findings, comparison):
         details["duals"] = comparison.side_by_side()
-    if shown.case.code:
+    is_on_any_data = isinstance(shown.case, DataCase) and all(t.unusable for t in every)
+    if shown.case.code and (counterexample or not is_on_any_data):
         title = "The counterexample" if counterexample else "The first instance without an answer"
         notes += [*diagnosis, f"{title}:\n{shown.case.code}"]
     report = replace(report, instance=shown.case.summary, notes=tuple(notes))
@@ -137,6 +140,9 @@ def _on_a_pass(findings: Findings, hits: list[ValueTrial], left_out: list[str]) 
         yield f"The value is {'the negative of ' if is_negated else ''}that of `against`{where}."
     if comparison and not proof:
         yield NOT_PROVEN.format(comparison if isinstance(comparison, str) else DIFFERS)
+    if isinstance(comparison, Comparison) and 0 < len(comparison.edits) <= MOST_EDITS:
+        differences = "; ".join(map(comparison.difference, comparison.edits))
+        yield f"This difference changed no value: {differences}."
     if len(trials) > 1 and (limits := sum(not trial.is_informative for trial in hits)):
         yield f"On {limits} of them both values are zero, or neither has an optimum."
     if passed_over := sum(trial.is_passed_over for trial in trials.values()):
@@ -225,7 +231,8 @@ def _explain(trial: ValueTrial) -> str:
         return f"The problem {_stated(found)}, but {optimum}."
     return (
         f"The values could be neither matched nor shown to differ: the problem {_stated(found)}, "
-        f"and {optimum}. Look for very large or small constants in the problem, or raise rtol."
+        f"and {optimum}. Look for very large or small constants, or for curved constraints "
+        "that no point keeps strictly; or raise rtol."
     )
 
 

@@ -22,6 +22,7 @@ from tikhonov.trials._loop import SMALL, literal, run_trials
 SHARES = 0.75, 1.25
 
 VARIED = "The parameter {}, which both builders have, was varied too."
+ALONE = "Not varied, as only one of the builders has it: the parameter {}."
 SHARED = "Both builders have the parameter {}. They agree at its value {}, but not here, at {}."
 NOT_SHARED = (
     "Both builders have a parameter {0}, and they agree at its value {1}, but not at {2}. That "
@@ -42,6 +43,8 @@ def with_parameters_varied(
     ours, theirs = (_fixed_scalars(each, hits) for each in (attempt.builder, attempt.against))
     small = {name: case for name, case in hits.items() if case.size <= SMALL} or hits
     is_all_shared = {id(p) for p in ours.values()} == {id(p) for p in theirs.values()}
+    if alone := sorted(ours.keys() ^ theirs.keys()):
+        report = replace(report, notes=(*report.notes, ALONE.format(", ".join(alone))))
     for name in (name for name in ours if name in theirs):
         pair, before = (ours[name], theirs[name]), float(ours[name].value)
         if before != theirs[name].value:

@@ -95,7 +95,8 @@ class ValueTrial:
         if "undecided" in (found.status, target.status):
             return True
         apart = min(abs(found.value - c.factor(self.case) * target.value) for c in self.conventions)
-        return apart <= UNDERSTATED * (found.doubt + target.doubt)
+        # Where no optimum is attained, a solver stops short by more than its doubt.
+        return apart <= UNDERSTATED * (found.doubt + target.doubt) or self.error() <= self.rtol**0.5
 
     @property
     def is_informative(self) -> bool:
