@@ -10,8 +10,13 @@ from tikhonov.duality import Comparison
 from tikhonov.report import Report
 from tikhonov.trials._cases._chosen import BuilderCase
 from tikhonov.trials._cases._data_case import DataCase
+from tikhonov.trials._cases._draws import ENOUGH_DRAWS
 from tikhonov.trials._formulation._diagnose import sentences_that_fit
-from tikhonov.trials._formulation._report import Findings, formulation_report
+from tikhonov.trials._formulation._report import (
+    AGREEING_FOR_EACH_LEFT_OUT,
+    Findings,
+    formulation_report,
+)
 from tikhonov.trials._formulation._trial import Convention, ValueTrial, ValueTrials
 from tikhonov.trials._formulation._wrong_term import factor_that_fits, wrong_terms
 from tikhonov.trials._loop import ENOUGH_FAILURES, SMALL, Case, Subject, shrink
@@ -39,6 +44,9 @@ class FormulationOnTrial(Subject[ValueTrial]):
     def is_worth_trying(self, case: Case, earlier: Collection[ValueTrial]) -> bool:
         failures = sum(trial.is_wrong or bool(trial.unusable) for trial in earlier)
         if isinstance(case, DataCase) and self.is_drawn:
+            undecided = sum(trial.outcome == "undecided" for trial in earlier)
+            if AGREEING_FOR_EACH_LEFT_OUT * undecided > ENOUGH_DRAWS:
+                return False
             if case.is_extreme:
                 return not failures
             telling = sum(trial.is_informative for trial in earlier)
@@ -112,7 +120,8 @@ def _smallest_counterexample(wrong: list[ValueTrial], try_on: ValueTrials) -> Va
             new = attempt(case, before.conventions)
             is_alike = new.outcome == before.outcome and new.is_informative >= before.is_informative
             is_plain = new.error() >= min(start.error() / 2, PLAIN_MISS)
-            return new if new.is_wrong and is_alike and is_plain else None
+            is_as_sure = new.is_settled >= before.is_settled
+            return new if new.is_wrong and is_alike and is_plain and is_as_sure else None
 
         return try_on(shrink(start, as_wrong).case, start.conventions)
 

@@ -87,12 +87,20 @@ class ValueTrial:
         return self.outcome not in ("hit", "undecided", "no optimum")
 
     @property
+    def is_settled(self) -> bool:
+        """Whether both values have their digits. Solvers lose them on a degenerate case."""
+        return bool(self.measurement.is_accurate and self.target.is_accurate)
+
+    @property
     def is_too_hard(self) -> bool:
         """Whether it is undecided as solvers failed, with no sign that the values differ."""
         found, target = self.measurement, self.target
         if self.outcome != "undecided":
             return False
-        if "undecided" in (found.status, target.status):
+        is_near_zero = (
+            target.status == "optimal" and not target.is_accurate and target.exact is None
+        )
+        if is_near_zero or "undecided" in (found.status, target.status):
             return True
         apart = min(abs(found.value - c.factor(self.case) * target.value) for c in self.conventions)
         # Where no optimum is attained, a solver stops short by more than its doubt.
@@ -207,7 +215,7 @@ class ValueTrials:
     def _confirmed(self, trial: ValueTrial, problem: UserProblem) -> ValueTrial:
         """With evidence for a miss, if any can be had."""
         found, target = trial.measurement, trial.target
-        may_be_a_limit = not (found.is_accurate and target.is_accurate)
+        may_be_a_limit = not trial.is_settled
         if may_be_a_limit and trial.meets_at_a_limit():
             return replace(trial, is_a_limit=True)
         if self.is_quick and "undecided" not in (found.status, target.status):
