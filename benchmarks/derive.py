@@ -71,6 +71,13 @@ def faults(derived, here=None):
     return found
 
 
+def _caught(derived, here):
+    try:
+        return faults(derived, here)
+    except Exception as error:
+        return [f"raised {error!r:.80}"]
+
+
 def outcomes(seed):
     start = time.process_time()
     of_a_problem = tk.derive(random_problems.draw(seed))
@@ -78,7 +85,7 @@ def outcomes(seed):
     of_a_builder = tk.derive(random_builders.draw(seed), given=random_builders.GIVEN)
     seconds = middle - start, time.process_time() - middle
     here = of_a_builder.at(**random_builders.data(seed))
-    return faults(of_a_problem), faults(of_a_builder, here), seconds
+    return _caught(of_a_problem, None), _caught(of_a_builder, here), seconds
 
 
 def slowest(rows: int) -> tuple[float, str]:
@@ -95,7 +102,7 @@ def slowest(rows: int) -> tuple[float, str]:
     for name, kernel in kernels.items():
         loss = "absolute" if variants.TARGETS[name] == "real" else "hinge"
         forms[name] = getattr(variants, name)(instances[kernel, loss]).primal
-    seconds = {}
+    seconds, _ = {}, tk.derive(random_problems.draw(0))  # loads SymPy
     for name, form in forms.items():
         start = time.process_time()
         tk.derive(form)

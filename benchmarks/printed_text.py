@@ -385,7 +385,7 @@ def _quotient(above, below):
     if below.x.is_constant() or above.of[:1] not in (("squares",), ("square",)):
         return Value(above.x / below.x, indices=indices, of=("/", above, below))
     (kind, u, *scale), t = above.of, below.x
-    if kind == "square" and u.shape:
+    if kind == "square" and (u := u + np.zeros(t.shape) if t.shape else u).shape:
         pairs = zip(cp.vec(u, order="F"), cp.vec(t + np.zeros(u.shape), order="F"), strict=True)
         x = cp.reshape(cp.hstack([cp.quad_over_lin(a, b) for a, b in pairs]), u.shape, order="F")
     else:

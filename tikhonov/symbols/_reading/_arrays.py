@@ -79,8 +79,13 @@ def described(value: Any) -> Sentence:
 
 
 def _same(a: Any, b: Any) -> bool:
-    if np.shape(a) != np.shape(b):
+    if np.shape(a) != np.shape(b) or not np.array_equal(_first_row(a), _first_row(b)):
         return False
     if sparse.issparse(a) or sparse.issparse(b):
         return not (sparse.csr_array(a) != sparse.csr_array(b)).nnz
-    return bool(np.array_equal(a[:1], b[:1]) and np.array_equal(a, b))
+    return bool(np.array_equal(a, b))
+
+
+def _first_row(array: Any) -> Any:
+    """It tells most arrays apart, however large they are."""
+    return dense(sparse.csr_array(array)[:1]) if sparse.issparse(array) else array[:1]

@@ -103,9 +103,12 @@ def read_builder(
     }
     result = SymbolicProblem(alphabet, source.values, wanted, ready[0].rows)
     names = Names(problem)
-    return _filled(
+    _filled(
         result, problem, ready[0], Reader(source, alphabet, set(map(id, signed))), names, names.of
     )
+    for name in (name for name in given.sizes if " " not in name):
+        alphabet.identifier(given.sizes[name])  # before a letter that we invent can take its name
+    return result
 
 
 def _sample_sizes(given: Given, least: int, random: np.random.Generator) -> dict[str, int]:
