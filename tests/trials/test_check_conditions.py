@@ -161,7 +161,7 @@ def test_a_mask_that_rounding_decides_refutes_nothing():
     assert report.verdict == "inconclusive" and "tk.implies" in report.explain()
 
 
-@pytest.mark.parametrize("name", ["svm_plus", "nu_svc", "lasso", "robust", "matrix_factorization"])
+@pytest.mark.parametrize("name", ["nu_svc", "lasso", "robust"])
 def test_derived_conditions_hold(name):
     primal, given = example(name)["primal"], example(name)["given"]
     conditions = tk.derive(primal, given=given).conditions

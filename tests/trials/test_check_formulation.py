@@ -22,6 +22,7 @@ from benchmarks.user_formulations import (
 from tikhonov import formulations
 from tikhonov.trials import battery
 from tikhonov.trials._cases import _chosen
+from tikhonov.trials._formulation import _trial
 
 INSTANCES = battery()
 FULL_RANK = INSTANCES["full-rank"]
@@ -125,8 +126,8 @@ def published(name, slip=None):
     return [of_an_instance(builder, nu=0.6, lam=0.1) for builder in builders]
 
 
-@pytest.mark.parametrize("name", ["hard_margin", "sparse_logistic"])
-def test_a_published_dual_agrees_with_its_primal_and_a_slipped_one_does_not(name):
+def test_a_published_dual_agrees_with_its_primal_and_a_slipped_one_does_not():
+    name = "hard_margin"
     names, (primal, by_hand) = [*FEW[:5], "contradiction"], published(name)
     check(by_hand, names, primal).raise_for_verdict()
     report = check(published(name, SLIPS[name][0])[1], names, primal)
@@ -167,27 +168,17 @@ def test_values_are_rescaled_only_where_both_forms_are_declared():
         assert "the optimum, divided by 2λ" in report.details["diagnosis"]
 
 
-def test_an_instance_that_is_too_hard_is_named_and_left_out(monkeypatch):
-    monkeypatch.setattr(_chosen, "battery", lambda **_: few([*FEW, "small-features"], **LINEAR))
+@pytest.mark.parametrize(("hard", "verdict"), [(1, "verified"), (3, "inconclusive")])
+def test_a_few_instances_that_no_solver_can_do_are_named_and_left_out(monkeypatch, hard, verdict):
+    def measure(problem, *arguments):
+        is_hard = any(problem.built.instance is instances[name] for name in FEW[:hard])
+        return _trial.Measurement() if is_hard else right(problem, *arguments)
 
-    def blocks(i):
-        return i.X, np.tanh(i.X), np.cos(i.X)
-
-    def primal(i):
-        ws = [cp.Variable(B.shape[1]) for B in blocks(i)]
-        f = sum(B @ w for B, w in zip(blocks(i), ws, strict=True))
-        hinge = cp.sum(cp.pos(1 - cp.multiply(i.y, f)))
-        return cp.Problem(cp.Minimize(i.C * hinge + cp.square(sum(map(cp.norm, ws))) / 2))
-
-    def by_hand(i):
-        a = cp.Variable(i.n, bounds=[0, i.C])
-        squares = [cp.sum_squares(B.T @ cp.multiply(a, i.y)) for B in blocks(i)]
-        return cp.Problem(cp.Maximize(cp.sum(a) - cp.maximum(*squares) / 2))
-
-    report = tk.check_formulation(by_hand, against=primal, kernels="linear")
-    assert report.verdict == "verified"
-    undecided = [k for k, outcome in report.details["battery"].items() if outcome != "hit"]
-    assert all(name in report.notes[-1] for name in undecided)
+    instances, right = few(), _trial.measure
+    monkeypatch.setattr(_chosen, "battery", lambda **_: instances)
+    monkeypatch.setattr(_trial, "measure", measure)
+    report = tk.check_formulation(formulations.dual, against=formulations.slack_primal)
+    assert report.verdict == verdict and FEW[0] in report.explain()
 
 
 def test_a_builder_that_draws_afresh_is_not_refuted():

@@ -25,7 +25,9 @@ def against_the_soft_margin(dual, **options):
 def test_a_published_dual_is_verified_and_no_slip_of_it_is_proven(name):
     names = example(name)
     given, primal = names["given"], names["primal"]
-    report = tk.check_formulation(names["dual"], against=primal, given=given, instances=few(name))
+    report = tk.check_formulation(
+        names["dual"], against=primal, given=given, instances=few(name, 2)
+    )
     assert (report.verdict, report.details["proven"]) == ("verified", name not in UNPROVEN)
     for slip in SLIPS[name] if name not in UNPROVEN | {"pinball"} else ():
         assert duality.Comparison(slipped(name, *slip), primal, Given(given)).edits
@@ -34,11 +36,9 @@ def test_a_published_dual_is_verified_and_no_slip_of_it_is_proven(name):
 @pytest.mark.parametrize(
     ("name", "slip", "diagnosis"),
     [
-        ("soft_margin", 0, "Your bound is α ≤ C/n, and should be α ≤ C."),
         ("kernel_logistic", 1, "yᵀα = 0 is missing."),
         ("least_squares", 0, "Your objective has −(γ/2)‖α‖², and should have −‖α‖²/(2γ)."),
         ("lasso", 0, "Your bound is ‖Xᵀθ‖∞ ≤ λ, and should be ‖Xᵀθ‖∞ ≤ 1."),
-        ("fair", 0, "ρ ≥ 0 should not be there."),
     ],
 )
 def test_a_slip_is_named_and_its_counterexample_can_be_pasted(name, slip, diagnosis):

@@ -34,6 +34,7 @@ class FormulationOnTrial(Subject[ValueTrial]):
     is_drawn: bool  # the cases are ours, so one that is too hard for solvers may be left out
     enough: float = math.inf  # cases that tell something
     comparison: Comparison | str = ""  # or why there is none
+    seeks_a_cause: bool = True
     convention: Convention | None = None
 
     def try_on(self, case: BuilderCase, earlier: Collection[ValueTrial]) -> ValueTrial:
@@ -73,7 +74,7 @@ class FormulationOnTrial(Subject[ValueTrial]):
             if isinstance(self.comparison, Comparison):
                 diagnosis = wrong_terms(self.comparison, witnesses, quickly)
             diagnosis = diagnosis or factor_that_fits(witnesses)
-        elif counterexample:
+        elif counterexample and self.seeks_a_cause:
             diagnosis = list(sentences_that_fit(counterexample, every, quickly))
         findings = Findings(trials, self.convention, counterexample, diagnosis, self.comparison)
         return formulation_report(findings, self.attempt.rtol, self.is_drawn)

@@ -54,7 +54,9 @@ def with_parameters_varied(
             with _held(pair, value):
                 builders = (_with_value(b, name, value) for b in (attempt.builder, attempt.against))
                 varied = replace(attempt, builder=next(builders), against=next(builders))
-                found = run_trials(FormulationOnTrial(varied, True), small, progress)
+                found = run_trials(
+                    FormulationOnTrial(varied, is_drawn=True, seeks_a_cause=False), small, progress
+                )
             if found.verdict != "refuted":
                 found = None
                 break
