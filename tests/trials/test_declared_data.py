@@ -88,6 +88,13 @@ def test_a_proof_sees_through_a_change_of_variables(dual, said):
     assert report.details["proven"] and said in report.explain()
 
 
+@pytest.mark.parametrize("name", ["kernel_logistic", "distance_weighted", "laplacian"])
+def test_the_source_of_a_derived_dual_is_proven(name):
+    given, primal, pasted = example(name)["given"], example(name)["primal"], {}
+    exec(tk.derive(primal, given=given).to_python(), pasted)
+    assert not duality.Comparison(pasted["dual"], primal, Given(given)).edits
+
+
 def test_a_proof_says_what_strong_duality_assumes():
     assert "some point keeps each curved constraint strictly" in check("robust").explain()
 

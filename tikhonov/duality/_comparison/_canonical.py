@@ -63,12 +63,17 @@ def always_holds(g: Expr) -> bool:
     return is_nonnegative(g) and all(h.function in NORMS for h in curved)
 
 
+def is_a_quotient(a: Any) -> bool:
+    """Of polynomials with rational coefficients. Only canonical forms have logarithms or roots."""
+    return not a.atoms(sp.Function) and all(power.exp.is_Integer for power in a.atoms(sp.Pow))
+
+
 def multiple(e: Expr, of: Expr) -> Any:
     """a, if e is a times the other."""
     if set(e.terms) != set(of.terms):
         return None
     ratios = {sp.factor(a / of.terms[term]) for term, a in e.terms.items()}
-    return ratios.pop() if len(ratios) == 1 else None
+    return next((a for a in ratios if len(ratios) == 1 and is_a_quotient(a)), None)
 
 
 def pieces(relation: Relation) -> Iterator[Relation]:

@@ -99,6 +99,10 @@ def _with_one_fewer(dual: Dual) -> Iterator[Dual]:
                 yield without(v, value, [equation])
         if (least := _least(v, around, dual.objective)) is not None:
             yield without(v, least, around)
+        minus = Symbol("", v.shape, v.facts, is_variable=True)
+        turned = replace(dual, relations=tuple(around)).with_values({v: -Expr.of(minus)})
+        if (least := _least(minus, list(turned.relations), turned.objective)) is not None:
+            yield without(v, -least, around)
         if (nearest := _with_the_nearest(v, around, dual.objective)) is not None:
             rest = tuple(r for r in dual.relations if r not in around)
             yield replace(dual, objective=nearest, relations=rest, eliminated=(*dual.eliminated, v))

@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy as sp
 
+from tikhonov.duality._comparison._canonical import is_a_quotient
 from tikhonov.duality._comparison._forms import Dual
 from tikhonov.symbols import (
     Expr,
@@ -62,7 +63,7 @@ def _candidates(
         (u,) = base.variables
         scales = [sp.S.One, -sp.S.One, *_scales(ours.with_values({v: base}), target, u)]
         for scale in dict.fromkeys(scales):
-            if is_nonzero(Expr.of(scale)):
+            if is_a_quotient(scale) and is_nonzero(Expr.of(scale)):
                 yield bool(place) + (abs(scale) != 1), base.scaled(scale)
 
 
@@ -92,7 +93,7 @@ def _scales(ours: Dual, target: Dual, u: Symbol) -> Iterator[Any]:
         degree = sum(u in head.symbols for head, _ in term)
         if term in target.value.terms and degree in (1, 2):
             root = sp.root(target.value.terms[term] / a, degree)
-            yield from (root, -root) if root.is_rational_function() and root.is_real else ()
+            yield from (root, -root) if root.is_real else ()
     for mine in (parts[0] for _, parts in ours.rows):
         for other in (
             parts[0] for _, parts in target.rows if set(parts[0].terms) == set(mine.terms)
