@@ -142,9 +142,8 @@ def _least(t: Symbol, bounds: list[Relation], objective: Expr) -> Expr | None:
     is_a_size, cost = any(map(always_holds, known)), -objective.part(lambda e: t in e.symbols)
     powers = [t, *(applied("square", t).heads if is_a_size else ())]
     weights = [weight_of(power, cost) for power in powers]
-    if cost != total_of(map(inner, weights, powers)) or any(
-        w.variables or not is_nonnegative(w) for w in weights
-    ):
+    is_rising = all(not w or (is_positive(w) and not w.variables) for w in weights)
+    if not (cost and is_rising and cost == total_of(map(inner, weights, powers))):
         return None
     known = [
         low for low in known if low or not any(always_holds(other) for other in known if other)
