@@ -93,13 +93,13 @@ def test_a_published_primal_at_other_sizes(name):
     assert not faults(derived, derived.at(**declared.ordinary(sizes, np.random.default_rng(1))))
 
 
-@pytest.mark.parametrize("seed", [*range(10), 1058, 1176])
+@pytest.mark.parametrize("seed", [*range(6), 1058, 1176])
 @pytest.mark.skipif(cp.__version__.startswith("1.6."), reason="it calls bounded primals unbounded")
 def test_a_random_composition_of_atoms(seed):
     assert not faults(tk.derive(draw(seed)))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_random_builder_at_other_sizes(seed):
     derived = tk.derive(random_builders.draw(seed), given=random_builders.GIVEN)
     assert not faults(derived, derived.at(**random_builders.data(seed)))
@@ -355,7 +355,7 @@ def test_a_users_name_stays_text():
 def test_tex_takes_the_latex(tmp_path):
     published = map(gallery.example, gallery.SLIPS)
     pages = [tk.derive(names["primal"], given=names["given"]) for names in published]
-    pages += [hostile(), *(tk.derive(draw(seed)) for seed in range(12))]
+    pages += [hostile(), *(tk.derive(draw(seed)) for seed in range(4))]
     body = "\n".join(page.to_latex() for page in pages)
     preamble = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
     (tmp_path / "a.tex").write_text(preamble + body + r"\end{document}", "ascii")

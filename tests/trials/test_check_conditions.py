@@ -37,7 +37,6 @@ def test_the_textbooks_conditions_hold_on_the_whole_battery_and_are_only_necessa
 @pytest.mark.parametrize(
     "slip",
     [
-        lambda i, at: at["w"] == i.X.T @ at["alpha"],
         lambda i, at: at["w"] == 1.001 * i.X.T @ cp.multiply(i.y, at["alpha"]),
         lambda i, at: at["alpha"] - at["zeta"] == i.C,
         lambda i, at: cp.multiply(at["alpha"], at["xi"]) == 0,

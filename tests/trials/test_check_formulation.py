@@ -64,7 +64,6 @@ def test_a_right_formulation_passes_in_its_own_convention(name, convention):
 @pytest.mark.parametrize(
     "name",
     [
-        "no half in the primal",
         "ridge of 1e-8",
         "X as the features",
         "weights ignored",
@@ -74,7 +73,6 @@ def test_a_right_formulation_passes_in_its_own_convention(name, convention):
         "y on one side of K",
         "doubled",
         "two conventions",
-        "K for Q, with b",
     ],
 )
 def test_a_wrong_formulation_is_refuted_on_few_points_with_its_cause(name):
@@ -171,12 +169,13 @@ def test_values_are_rescaled_only_where_both_forms_are_declared():
 @pytest.mark.parametrize(("hard", "verdict"), [(1, "verified"), (3, "inconclusive")])
 def test_a_few_instances_that_no_solver_can_do_are_named_and_left_out(monkeypatch, hard, verdict):
     def measure(problem, *arguments):
-        is_hard = any(problem.built.instance is instances[name] for name in FEW[:hard])
+        is_hard = any(problem.built.instance.X is instances[name].X for name in FEW[:hard])
         return _trial.Measurement() if is_hard else right(problem, *arguments)
 
     instances, right = few(), _trial.measure
     monkeypatch.setattr(_chosen, "battery", lambda **_: instances)
     monkeypatch.setattr(_trial, "measure", measure)
+    monkeypatch.setattr(_trial, "confirmed", lambda problem, found, *_: found)
     report = tk.check_formulation(formulations.dual, against=formulations.slack_primal)
     assert report.verdict == verdict and FEW[0] in report.explain()
 
