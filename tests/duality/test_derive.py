@@ -174,7 +174,7 @@ def test_a_least_size_is_stated_and_heeded():
 
     derived = tk.derive(primal, given={"y": real("n")})
     assert "We assume that n ≥ 3." in str(derived)
-    assert not faults(derived, derived.at(y=[1, 2, 4]))
+    assert not faults(derived, derived.at(y=[1, 2, 4, 3]))
     with pytest.raises(tk.InputError, match="only for n ≥ 3"):
         derived.at(y=[1, 2])
 
@@ -281,7 +281,7 @@ def test_a_linear_program_in_the_users_names():
 
 
 def test_an_atom_with_no_formula_goes_through_its_cones_and_the_text_says_so():
-    derived = tk.derive(least(cp.matrix_frac(x, S) + cp.sum_squares(x - 2) + cp.sum_squares(S)))
+    derived = tk.derive(least(cp.matrix_frac(x, S) + cp.sum_squares(x - 2) + cp.trace(S)))
     assert not faults(derived)
     assert "cvxpy's cones stand for it" in " ".join(str(derived).split())
 
