@@ -281,7 +281,9 @@ def test_a_linear_program_in_the_users_names():
 
 
 def test_an_atom_with_no_formula_goes_through_its_cones_and_the_text_says_so():
-    derived = tk.derive(least(cp.matrix_frac(x, S) + cp.sum_squares(x - 2) + cp.trace(S)))
+    derived = tk.derive(
+        least(cp.matrix_frac(x, S) + cp.sum_squares(x - 2) + cp.sum_squares(S - N @ N.T))
+    )
     assert not faults(derived)
     assert "cvxpy's cones stand for it" in " ".join(str(derived).split())
 

@@ -52,7 +52,9 @@ INFEASIBLE = NO_ANSWER | {"outcome": "failed", "status": "infeasible"}
     ("old", "new", "verdict"),
     [
         ({}, {"digits": 3.0}, "refuted"),
-        ({}, {"digits": 3.0, "spread": 9.0}, "verified"),
+        ({}, {"digits": 0.0, "spread": 12.0}, "refuted"),
+        ({"digits": 5.5}, {"digits": 3.0, "spread": 3.0}, "verified"),
+        ({"digits": 6.5, "spread": 4.0}, {"digits": 3.0, "spread": 7.0}, "verified"),
         ({}, {"iterations": 10**6}, "verified"),
         ({"kkt_digits": 9.0}, {"kkt_digits": 0.0}, "refuted"),
         ({"digits": 1.0, "status": "user_limit"}, {"digits": 1.0}, "refuted"),

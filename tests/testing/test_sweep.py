@@ -1,5 +1,6 @@
 """Sweeps in Python see the solver itself, and take anyone's."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -94,6 +95,40 @@ def test_a_solvers_own_noise_is_no_regression():
     assert {swept(noisy, LINE, None).against(old).verdict for _ in range(5)} == {"verified"}
     better = swept(tk.Solver(noisy, digits=9), LINE, None)
     assert old.against(better).verdict == "refuted"
+
+
+def test_optimal_on_an_infeasible_problem_is_a_regression():
+    x = cp.Variable(2)
+    problems = {"none": cp.Problem(cp.Minimize(cp.sum_squares(x)), [x >= 1, cp.sum(x) <= 1])}
+    old = swept("OSQP", problems, None)
+    assert swept("OSQP", problems, None).against(old).verdict == "verified"
+    report = swept(tk.Solver("OSQP", eps_abs=10, eps_rel=10), problems, None).against(old)
+    assert report.verdict == "refuted" and 'now says "optimal"' in report.explain()
+
+
+def test_a_solver_that_fails_now_and_then_has_regressed():
+    right, calls = np.array([0.0, 3, 8, 0, 8]), itertools.count()
+
+    def solver(instance, is_erratic=False):
+        return 0 * right if is_erratic and next(calls) % 5 else right
+
+    old = swept(solver, LINE, None)
+    assert swept(tk.Solver(solver, is_erratic=True), LINE, None).against(old).verdict == "refuted"
+
+
+def test_a_resumed_sweep_runs_ones_own_solver_again(tmp_path):
+    def solver(instance):
+        return np.array([0.0, 3, 8, 0, 8]) * scale[0]
+
+    def interrupt(message):
+        if message.startswith("2 of 2"):
+            raise KeyboardInterrupt
+
+    scale, options = [1], {"jobs": 0, "journal": tmp_path / "journal"}
+    with pytest.raises(KeyboardInterrupt):
+        sweep(LINE, solver, **options, progress=interrupt)
+    scale[0] = 0
+    assert sweep(LINE, solver, **options).cells[0].digits == 0
 
 
 def test_the_textbook_hinge_shows_the_wrong_bounds_that_cvxpy_gives_highs():

@@ -26,13 +26,19 @@ def smo(instance, tol=1e-10, slip=""):
         step = float(g[i] - g[j]) / (curvature if slip == "zero" else max(curvature, 1e-12))
         step = min(step, high[i] - c[i], c[j] - low[j])
         c[i], c[j] = min(c[i] + step, high[i]), max(c[j] - step, low[j])
-    b = (g[i] + g[j]) / 2
+    b = 0 if slip == "b" and not ((low < c) & (c < high)).any() else (g[i] + g[j]) / 2
     return {"alpha": c if slip == "sign" else y * c, "b": -b if slip == "rho" else b}
 
 
 def test_a_right_solver_is_verified():
     report = tk.check_solver(smo, instances=SMALL)
     assert report.verdict == "verified" and set(report.details["battery"]) == set(SMALL)
+
+
+@pytest.mark.parametrize(("slip", "verdict"), [("", "verified"), ("b", "refuted")])
+def test_under_weights_the_battery_has_an_instance_with_no_free_row(slip, verdict):
+    instance = battery(intercept=True, weights=True)["weighted-bounds"]
+    assert tk.check_solver(tk.Solver(smo, slip=slip), instances=[instance]).verdict == verdict
 
 
 @pytest.mark.parametrize(("slip", "cause"), [("rho", "b should be"), ("sign", "y∘α"), ("C", "C")])

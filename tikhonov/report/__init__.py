@@ -1,5 +1,6 @@
 """The report, as plain data. `render` has its forms for the eye."""
 
+from tikhonov.report._cell import FAR_OFF_DIGITS as FAR_OFF_DIGITS
 from tikhonov.report._cell import NOISE_DIGITS as NOISE_DIGITS
 from tikhonov.report._cell import Cell as Cell
 from tikhonov.report._cell import Solve as Solve

@@ -9,6 +9,9 @@ from tikhonov.report import NOISE_DIGITS, Cell, Check, Solve, Status
 NOISE_SLOWDOWN = 10.0
 NOISE_SECONDS = 1.0
 
+# A run that falls this many digits below all that the old runs' own scatter explains is no noise.
+ERRATIC_DIGITS = 3.0
+
 # Standardizing on another machine can move the data's last bits, and the optimum with them.
 SAME_OPTIMUM = 1e-9
 
@@ -66,7 +69,7 @@ def _changes(was: Cell, old: Solve, now: Cell, new: Solve, needed: float) -> Ite
 
 
 def _losses(old: Solve, new: Solve, needed: float) -> Iterator[Difference]:
-    """The best of the new runs against the worst of the old."""
+    """The best of the new runs against the worst of the old; and the worst, if it is far off."""
     both = {
         "digits": (old.digits, new.digits),
         "digits in the KKT conditions": (old.kkt_digits, new.kkt_digits),
@@ -77,3 +80,5 @@ def _losses(old: Solve, new: Solve, needed: float) -> Iterator[Difference]:
     for what, (before, after) in known.items():
         if after + new.spread < min(needed, before - NOISE_DIGITS):
             yield Status.FAIL, f"{before:.1f} {what}, now {after:.1f}"
+        elif after < min(needed, before - old.spread - ERRATIC_DIGITS):
+            yield Status.FAIL, f"{before:.1f} {what}, now {after:.1f} in the worst of its runs"

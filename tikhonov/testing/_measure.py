@@ -44,13 +44,15 @@ Fields = dict[str, Any]  # those of a Solve
 
 
 def prove(problem: SweptProblem) -> list[str]:
-    """Bounds on the optimum, in the C-form."""
+    """Bounds on the optimum, in the C-form. There are none if it is proven that there is none."""
     if problem.is_instance:
         return list(reference(problem.subject, PROOF_DIGITS).decimal_bounds())
     form = problem.build(problem.formulations[-1])
     if sum(variable.size for variable in named_problem(form)[0].variables()) > QUICKLY_EXACT:
         raise InputError(f"an exact optimum is sought for up to {QUICKLY_EXACT} unknowns")
     proven = reference(form, PROOF_DIGITS)
+    if proven.status in ("infeasible", "unbounded"):
+        return []
     if proven.status != "optimal":
         raise InputError(f"the problem is {proven.status}")
     return [

@@ -1,5 +1,6 @@
 """Solve a grid of problems × formulations × solvers, and count each answer's proven digits."""
 
+import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -13,7 +14,7 @@ from tikhonov._errors import InputError
 from tikhonov._files import PathLike, check_writable
 from tikhonov.convex import Solver
 from tikhonov.model import Counted, Progress, positive, silent
-from tikhonov.report import Cell, Solve, installed_versions
+from tikhonov.report import FAR_OFF_DIGITS, Cell, Solve, installed_versions
 from tikhonov.testing._baseline import Sweep
 from tikhonov.testing._grid import Grid, SweptProblem, digest, problems_named
 from tikhonov.testing._measure import best_effort, plain_runs, prove
@@ -110,14 +111,14 @@ def run_grid(
             calls[name] = Call(_opened, (function, sent[id(problem)], *rest), seconds)
             return name
 
-        keys = []
+        keys, this_run = [], uuid.uuid4().hex
         for problem, form, solver in grid:
             proof = called(prove, max(PROOF_LIMITS * limit, LEAST_PROOF_SECONDS), problem, rest=())
             name, parcel, best = solver.solver, sent[id(solver)], None
             if isinstance(name, str):
                 best = called(best_effort, limit, problem, form, name, rest=(form, name))
-            code = not isinstance(name, str) and getattr(parcel, "content", None)
-            key = form, "plain", str(solver), code
+            # A user's own solver, or any module that it imports, may have been edited since.
+            key = form, "plain", str(solver), not isinstance(name, str) and (this_run, id(solver))
             keys.append(
                 (
                     proof,
@@ -162,7 +163,10 @@ def _cell(
     problem: SweptProblem, formulation: str, solver: Solver, proof: Reply, best: Reply, once: Reply
 ) -> Cell:
     bracket, cause = None, proof.value
-    if proof.outcome == "returned":
+    has_no_optimum = proof.outcome == "returned" and not proof.value
+    if has_no_optimum:
+        cause = "the problem is infeasible or unbounded"
+    elif proof.outcome == "returned":
         lower, upper = map(Fraction, proof.value)
         # A wide bracket would count the proof's error against the solver.
         is_narrow = upper - lower < min(abs(lower), abs(upper)) / 10**LEAST_DIGITS
@@ -170,6 +174,9 @@ def _cell(
     effort = _solve(best, bracket)
     if effort.outcome == "solved" and effort.digits is None:
         effort = replace(effort, detail=f"no optimum was proven: {cause}")
+    plain = _solve(once, bracket)
+    if has_no_optimum and plain.kkt_digits is not None and plain.kkt_digits < FAR_OFF_DIGITS:
+        plain = replace(plain, digits=0.0)
     data, kernel, C = problem.place
     return Cell(
         data=data,
@@ -179,7 +186,7 @@ def _cell(
         solver=solver.name,
         options=solver.settings,
         optimum=bracket and float(bracket[1]),
-        plain=_solve(once, bracket),
+        plain=plain,
         **vars(effort),
     )
 

@@ -191,4 +191,14 @@ def _wild_recipes() -> list[Recipe]:
         Recipe("uneven-weights", plane, mixed, linear, 0.01, weights=(150, 40, 0.01, 0.5, 12)),
         outlier("outlier", 15, 12),
         outlier("distant-outlier", 75, 120),
+        # Under these weights every α is at its bound, so no row gives b, and b is far from zero.
+        Recipe(
+            "weighted-bounds",
+            [[10], [9], [9.5]],
+            [1, -1, -1],
+            linear,
+            1,
+            any_kernel=False,
+            weights=(2, 1, 1),
+        ),
     ]
