@@ -6,7 +6,7 @@ BIN := .venv/bin
 NEWEST_PYTHON ?= python3.14
 # The tests that meet a dependency. `make test-oldest ONLY=` runs them all.
 ONLY ?= versions
-PYTEST := -m pytest -q --numprocesses=auto --maxprocesses=4
+PYTEST := -m pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 .PHONY: verify test test-oldest test-newest derivations figures lint wheel
 

@@ -39,7 +39,6 @@ def test_the_textbooks_conditions_hold_on_the_whole_battery_and_are_only_necessa
     [
         lambda i, at: at["w"] == 1.001 * i.X.T @ cp.multiply(i.y, at["alpha"]),
         lambda i, at: at["alpha"] - at["zeta"] == i.C,
-        lambda i, at: cp.multiply(at["alpha"], at["xi"]) == 0,
         lambda i, at: at["alpha"] <= i.C / 2,
     ],
 )

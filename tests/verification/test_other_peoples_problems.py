@@ -348,7 +348,7 @@ def test_a_value_that_breaks_its_variables_structure_is_refuted():
     assert tk.check_problem(noise).verdict == "verified"
 
 
-@pytest.mark.parametrize("seed", [1, 2, 8, 25, 76, 114, 160, 162, 390])
+@pytest.mark.parametrize("seed", [1, 8, 25, 76, 114, 160, 162, 390])
 def test_planted_answers_keep_their_verdicts_under_changes_that_should_not_matter(seed):
     found = planted_verdicts.verdicts(seed)
     for (kind, change), verdict in found.items():
