@@ -24,6 +24,7 @@ from ._algebra._factors import Selection as Selection
 from ._algebra._factors import Shape as Shape
 from ._algebra._factors import Symbol as Symbol
 from ._algebra._factors import Vec as Vec
+from ._algebra._factors import is_size as is_size
 from ._algebra._functions import NORMS as NORMS
 from ._algebra._functions import Acts as Acts
 from ._algebra._functions import Applied as Applied
@@ -42,6 +43,7 @@ from ._algebra._signs import is_nonnegative as is_nonnegative
 from ._algebra._signs import is_nonzero as is_nonzero
 from ._algebra._signs import is_positive as is_positive
 from ._algebra._signs import is_semidefinite as is_semidefinite
+from ._algebra._signs import magnitude as magnitude
 from ._given import Data as Data
 from ._given import Given as Given
 from ._given import advice_on as advice_on

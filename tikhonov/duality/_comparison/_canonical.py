@@ -21,6 +21,7 @@ from tikhonov.symbols import (
     functions_in,
     is_nonnegative,
     is_positive,
+    magnitude,
     on_axes,
     rewritten,
     substituted,
@@ -29,6 +30,8 @@ from tikhonov.symbols import (
 
 Canonical = tuple[str, tuple[Expr, ...]]  # a cone, and what lies in it
 
+BLIND_TO_SIGNS = "abs", "norm", "frobenius"
+BLIND_TO_TRANSPOSING = "frobenius", "nuclear", "spectral"
 MAXIMA = "max", "maximum", "sum_largest", "lambda_max"
 
 
@@ -133,9 +136,8 @@ def _unit(u: Expr) -> Any:
     """The size of one term's coefficient: the same term, whatever u was multiplied by."""
     terms = u.variable_part.terms or u.terms
     for term in sorted(terms, key=lambda term: Expr(u.shape, {term: sp.S.One}).key):
-        for size in (terms[term], -terms[term]):
-            if is_positive(Expr.of(size)):
-                return size
+        if size := magnitude(terms[term]):
+            return size
     return sp.S.One
 
 
@@ -180,8 +182,8 @@ def _plainer(h: Head) -> Expr | None:
     if h.function == "rel_entr" and not t.variables and is_positive(t):
         return rewritten(applied("xlogx", u) - u * applied("log", t), _plainer)
     if h.function in NORMS:
-        alike = _with_either_sign(u) if h.function in NORMS[:3] else [u, -u]
-        alike += [each.T for each in alike] if h.function in NORMS[2:] else []
+        alike = _with_either_sign(u) if h.function in BLIND_TO_SIGNS else [u, -u]
+        alike += [each.T for each in alike] if h.function in BLIND_TO_TRANSPOSING else []
         least = min(alike, key=lambda each: _in_units(each).key)
         return of(_in_units(least)).scaled(_unit(least))
     if h.function in MAXIMA:

@@ -29,6 +29,7 @@ from tikhonov.symbols import (
     Relation,
     SymbolicProblem,
     is_positive,
+    is_size,
     read_builder,
     sided,
     tree_of,
@@ -80,7 +81,7 @@ class Comparison:
             raise NotComparable(str(error).rstrip(".")) from None
         self._match = self._nearest()
         self._show = Printer(self._read.alphabet, latex=False)
-        self.edits, self.minimises = self._match.edits, self._read.program.sign > 0
+        self.edits = self._match.edits
         self.is_negated = self._read.program.sign == self._work.primal.sign
 
     def how_they_correspond(self) -> list[str]:
@@ -193,9 +194,7 @@ class Comparison:
 
 
 def _has_other_data(problem: SymbolicProblem, data: list[Any]) -> bool:
-    return any(
-        not getattr(symbol, "is_integer", False) and symbol not in data for symbol in problem.values
-    )
+    return any(not is_size(symbol) and symbol not in data for symbol in problem.values)
 
 
 def _tidy(relation: Relation) -> Relation:

@@ -18,6 +18,7 @@ from tikhonov.symbols import (
     inner,
     is_nonnegative,
     is_positive,
+    magnitude,
     solved,
     substituted,
     total_of,
@@ -122,12 +123,10 @@ def _with_the_nearest(v: Symbol, bounds: list[Relation], objective: Expr) -> Exp
     t = (g + other) * 0.5
     if None in slopes or t.variables or weight.variables or Fact.SYMMETRIC in v.facts:
         return None
-    ratios = [
-        ratio for sign in (1, -1) if is_positive(Expr.of(ratio := sign * slopes[0] / slopes[1]))
-    ]
-    if not (ratios and is_nonnegative(t) and is_nonnegative(-weight)):
+    ratio = magnitude(slopes[0] / slopes[1])
+    if not (ratio and is_nonnegative(t) and is_nonnegative(-weight)):
         return None
-    beyond = applied("maximum", applied("abs", u) - t.scaled(ratios[0]), 0, bends=(1, 0))
+    beyond = applied("maximum", applied("abs", u) - t.scaled(ratio), 0, bends=(1, 0))
     return objective + inner(weight, applied("square", beyond, bends=(1,)) - h)
 
 

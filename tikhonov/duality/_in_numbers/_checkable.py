@@ -10,7 +10,7 @@ from tikhonov._errors import InputError
 from tikhonov.duality._formulations import declared_data
 from tikhonov.duality._in_numbers._recovery import laid_out
 from tikhonov.duality._work import Work
-from tikhonov.symbols import Expr, Identity, as_problem
+from tikhonov.symbols import Expr, Identity, as_problem, is_size
 
 IN_THE_DUAL = "the dual's {}"
 
@@ -78,8 +78,7 @@ class DerivedConditions(dict[str, str]):
         for symbol in self._work.problem.asked:
             if (value := named.get(self._work.alphabet.names.get(symbol, ""))) is not None:
                 value = value() if callable(value) else getattr(value, "value", value)
-                is_a_size = getattr(symbol, "is_integer", False)
-                values[symbol] = int(value) if is_a_size else laid_out(value, symbol)
+                values[symbol] = int(value) if is_size(symbol) else laid_out(value, symbol)
                 values |= {
                     n: k
                     for n, k in zip(

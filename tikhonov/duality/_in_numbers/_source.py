@@ -22,6 +22,7 @@ from tikhonov.symbols import (
     Tree,
     at_most,
     equal,
+    is_size,
     python,
     substituted,
     tree_of,
@@ -82,7 +83,7 @@ class DualSource:
     def namespace(self, values: Mapping[Any, Any], shown: list[Tree]) -> dict[str, Any]:
         namespace: dict[str, Any] = {}
         exec(IMPORTS + MATRIX_POWER, namespace)
-        sizes = [each for each in values if getattr(each, "is_integer", False)]
+        sizes = [each for each in values if is_size(each)]
         taken_apart = {symbol for tree in shown for symbol in _outside_products(tree)}
         for symbol in (each for each in (*_symbols_in(shown), *sizes) if each in values):
             value = values[symbol]() if callable(values[symbol]) else values[symbol]
@@ -97,12 +98,8 @@ class DualSource:
     def text(self) -> str:
         """A builder that asks for its data by name."""
         used = _symbols_in([self._objective, *self._constraints.values(), *self._shapes()])
-        data = [
-            s
-            for s in used
-            if not getattr(s, "is_variable", False) and not getattr(s, "is_integer", False)
-        ]
-        sizes = [self._size(s, data) for s in used if getattr(s, "is_integer", False)]
+        data = [s for s in used if not getattr(s, "is_variable", False) and not is_size(s)]
+        sizes = [self._size(s, data) for s in used if is_size(s)]
         order = list(self._problem.asked)
         asked = sorted(
             filter(self._is_asked_for, data),

@@ -18,6 +18,7 @@ from tikhonov.symbols import (
     Vec,
     functions_in,
     is_semidefinite,
+    is_size,
     tree_of,
     trees,
 )
@@ -111,7 +112,7 @@ class Assumptions:
 
     def _sizes_that_matter(self) -> list[Any]:
         """Of one problem, where vec ties them together, or a number may be one of them."""
-        sizes = [size for size in self._values if getattr(size, "is_integer", False)]
+        sizes = [size for size in self._values if is_size(size)]
         if any(isinstance(head, Vec) for head in self._heads):
             return sizes
         numbers = (a.as_coeff_Mul()[0] for e in self._primal.expressions for a in e.terms.values())

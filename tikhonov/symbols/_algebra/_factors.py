@@ -58,6 +58,11 @@ def size_symbol(name: str) -> Scalar:
     return Scalar(name, positive=True, integer=True)
 
 
+def is_size(symbol: Any) -> bool:
+    """And not a datum or a variable."""
+    return isinstance(symbol, Scalar) and bool(symbol.is_integer)
+
+
 class Head:
     """A factor without its indices."""
 

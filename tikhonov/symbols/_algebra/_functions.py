@@ -9,7 +9,7 @@ import sympy as sp
 
 from tikhonov.symbols._algebra._expression import Expr, contracted, total_of
 from tikhonov.symbols._algebra._factors import Fact, Head, Identity, Shape, Symbol
-from tikhonov.symbols._algebra._signs import is_nonnegative, is_nonzero, is_positive
+from tikhonov.symbols._algebra._signs import is_nonnegative, is_nonzero, is_positive, magnitude
 
 
 class Acts(Enum):
@@ -107,9 +107,9 @@ def applied(function: str, *given: Any, setting: Any = None, bends: Sequence[int
     arguments = [Expr.of(each) for each in given]
     if function == "quad_form" and not any(bends):
         return _quadratic_form(*arguments)
-    if function in NORMS[1:] and arguments[0] and not any(bends):
+    if function in NORMS and function != "abs" and arguments[0] and not any(bends):
         a = arguments[0].content
-        for size in (size for size in (a, -a) if is_positive(Expr.of(size))):
+        if size := magnitude(a):
             return Expr.of(Applied(function, [arguments[0].scaled(1 / a)], setting, ())).scaled(
                 size
             )
@@ -178,9 +178,8 @@ def _entrywise(function: str, arguments: list[Expr], setting: Any, bends: Sequen
         return u if is_nonnegative(u) else -u
     if function == "abs" and not any(bends):
         a, u = _content(u)
-        for sign in (1, -1):
-            if is_positive(Expr.of(sign * a)):
-                return Expr.of(Applied(function, [u], None, ())).scaled(sign * a)
+        if size := magnitude(a):
+            return Expr.of(Applied(function, [u], None, ())).scaled(size)
     return Expr.of(Applied(function, arguments, setting, bends))
 
 

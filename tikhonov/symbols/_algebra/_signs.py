@@ -34,13 +34,18 @@ def is_positive(e: Expr) -> bool:
     return has_none_below and any(_is(term, a, Fact.POSITIVE) for term, a in terms)
 
 
+def magnitude(a: Coefficient) -> Coefficient | None:
+    """|a|, if it is known to be positive or known to be negative."""
+    return next((size for size in (a, -a) if _is((), size, Fact.POSITIVE)), None)
+
+
 def is_nonzero(e: Expr) -> bool:
     """In every entry."""
     if len(e.terms) != 1:
         return is_positive(e) or is_positive(-e)
     ((term, a),) = e.terms.items()
     is_entrywise = all(index < e.rank for _, indices in term for index in indices)
-    has_sign = _is((), a, Fact.POSITIVE) or _is((), -a, Fact.POSITIVE)
+    has_sign = magnitude(a) is not None
     is_nowhere_zero = is_entrywise and all(Fact.NONZERO in head.facts for head, _ in term)
     return (has_sign and is_nowhere_zero) or is_positive(e) or is_positive(-e)
 
