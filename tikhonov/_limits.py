@@ -61,9 +61,11 @@ MAX_CERTIFICATE_BYTES = 120_000_000
 MAX_CERTIFICATE_BITS = 65_536
 MAX_RECHECK_WORK = 150_000_000
 
-# An exact optimum solves a dense rational system with about this many rows: a minute at worst.
-MAX_EXACT_UNKNOWNS = 1_000
-MAX_EXACT_ROWS = 3_000
+# The proof of a problem's optimum holds each number as a rational, a few times: about 3 GB here.
+MAX_PROVEN_ENTRIES = 5_000_000
 
 # `check_problem` solves the problem a few times. Its data may have this many numbers.
 MAX_PROBLEM_ENTRIES = 60_000_000
+
+# An MPS, LP or SDPA file has about one number in 30 bytes, and is held as text a few times.
+MAX_PROBLEM_FILE_BYTES = 300_000_000

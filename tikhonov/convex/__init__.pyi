@@ -5,11 +5,14 @@ from ._atoms import is_known as is_known
 from ._atoms import kind as kind
 from ._atoms import rule_of as rule_of
 from ._cones import SECOND_ORDER as SECOND_ORDER
+from ._cones import Cones as Cones
+from ._cones import cone_numbers as cone_numbers
 from ._cones import outside as outside
 from ._convexity import Indefinite as Indefinite
 from ._convexity import NotConvex as NotConvex
 from ._convexity import convex_form as convex_form
 from ._convexity import is_semidefinite as is_semidefinite
+from ._convexity import stored_numbers as stored_numbers
 from ._cvxpy import IS_THREAD_SAFE as IS_THREAD_SAFE
 from ._cvxpy import assign as assign
 from ._cvxpy import epigraph_form as epigraph_form
@@ -22,6 +25,7 @@ from ._cvxpy import own_domain as own_domain
 from ._cvxpy import record as record
 from ._cvxpy import rewritten as rewritten
 from ._cvxpy import settings_of as settings_of
+from ._cvxpy import solved_exponent as solved_exponent
 from ._cvxpy import squared as squared
 from ._cvxpy import substituted as substituted
 from ._cvxpy import values_kept as values_kept
@@ -42,9 +46,13 @@ from ._optimality._appraisal import Appraisal as Appraisal
 from ._optimality._doubts import is_shown_infeasible as is_shown_infeasible
 from ._optimality._doubts import what_is_unfixed as what_is_unfixed
 from ._optimality._feasibility import Residual as Residual
+from ._optimality._optimum import Proven as Proven
+from ._program import ConeProgram as ConeProgram
 from ._solving._best import best_of as best_of
+from ._solving._clarabel import call_clarabel as call_clarabel
 from ._solving._plain import Solver as Solver
 from ._solving._plain import solvers_named as solvers_named
+from ._solving._scaling import Scaled as Scaled
 from ._solving._search import ACCURATE as ACCURATE
 from ._solving._search import EXHAUSTED as EXHAUSTED
 from ._solving._search import FAR as FAR

@@ -85,6 +85,12 @@ def is_semidefinite(P: Matrix) -> bool:
     return bool((factors.perm_r == factors.perm_c).all() and (factors.U.diagonal() > 0).all())
 
 
+def stored_numbers(problem: cp.Problem) -> int:
+    """The entries of its constants and variables. A sparse matrix has only those that it stores."""
+    size = sum(np.size(leaf.value) for leaf in (*problem.constants(), *problem.parameters()))
+    return int(size + sum(v.size for v in problem.variables()))
+
+
 def _require_real_unknowns(problem: cp.Problem, names: Names, limit: float) -> None:
     for variable in problem.variables():
         if variable.attributes["boolean"] or variable.attributes["integer"]:
@@ -95,8 +101,7 @@ def _require_real_unknowns(problem: cp.Problem, names: Names, limit: float) -> N
     for parameter in problem.parameters():
         if parameter.value is None:
             raise InputError(f"the parameter {parameter.name()} has no value. Set it.")
-    size = sum(np.size(leaf.value) for leaf in problem.constants())
-    if (size := size + sum(v.size for v in problem.variables())) > limit:
+    if (size := stored_numbers(problem)) > limit:
         raise InputError(
             f"the problem has {size:,} numbers and unknowns, and the limit is "
             f"{limit:,}. Check a smaller instance of it."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,9 +12,8 @@ from cvxpy.atoms.atom import Atom
 from cvxpy.atoms.quad_form import SymbolicQuadForm
 from cvxpy.expressions.leaf import Leaf
 from cvxpy.lin_ops.lin_utils import ID_COUNTER
-from cvxpy.reductions import CvxAttr2Constr, Dcp2Cone, EvalParams
+from cvxpy.reductions import Dcp2Cone, EvalParams
 from cvxpy.reductions.solution import Solution
-from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from cvxpy.reductions.solvers.solver import Solver
 from cvxpy.utilities import scopes
 from scipy import sparse
@@ -21,7 +21,6 @@ from scipy import sparse
 from tikhonov.convex._atoms import Node
 from tikhonov.convex._cones import Cones
 from tikhonov.convex._program import ConeProgram, Point
-from tikhonov.model import Matrix
 
 CvxpySolver: Any = Solver  # what a custom solver inherits from
 
@@ -75,18 +74,6 @@ class Reduction:
         with np.errstate(all="ignore"):  # a poor answer may lie outside the objective's domain
             self._problem.unpack_results(result, self._chain, self._inverse)
         return float(self._problem.solution.opt_val)
-
-
-def call_clarabel(
-    program: ConeProgram, P: Matrix, A: Matrix, settings: dict[str, Any]
-) -> tuple[str, Point, int]:
-    """The program is in Clarabel's form already, and reducing it again costs more than a solve."""
-    data = {"P": P, "c": program.q, "A": A, "b": program.b, "dims": program.cones}
-    result = CLARABEL().solve_via_data(data, False, False, settings)
-    status = CLARABEL.STATUS_MAP.get(str(result.status), cp.SOLVER_ERROR)
-    # The last iterate of a solver that stalled may be good. It is measured like any other.
-    status = cp.OPTIMAL_INACCURATE if status == cp.SOLVER_ERROR else status
-    return status, Point(np.array(result.x), np.array(result.z)), result.iterations
 
 
 def multipliers(constraint: cp.Constraint) -> list[Any]:
@@ -182,12 +169,22 @@ def applied(atom: Any, arguments: list[Any]) -> Any:
     return np.reshape(value.toarray() if sparse.issparse(value) else value, atom.shape)
 
 
-def epigraph_form(problem: cp.Problem) -> Any:
-    """The same optimum from affine atoms, squares and cones, with no constant folded."""
-    reductions = EvalParams(), Dcp2Cone(quad_obj=True), CvxAttr2Constr(reduce_bounds=True)
-    for reduction in reductions:
-        problem, _ = reduction.apply(problem)  # type: ignore[no-untyped-call]
-    return problem
+def epigraph_form(problem: cp.Problem, epigraph: Callable[..., Any]) -> Any:
+    """The same minimum from affine atoms, squares and cones, with no constant folded.
+
+    `epigraph(atom, args, cvxpys)` writes each atom that is not left as a square, and may call
+    `cvxpys()` to do so.
+    """
+
+    def through(method: Any) -> Any:
+        return lambda atom, args, **context: epigraph(
+            atom, args, partial(method, atom, args, **context)
+        )
+
+    reduction: Any = Dcp2Cone(quad_obj=True)
+    methods = reduction.cone_canon_methods
+    reduction.cone_canon_methods = {atom: through(method) for atom, method in methods.items()}
+    return reduction.apply(EvalParams().apply(problem)[0])[0]  # type: ignore[no-untyped-call]
 
 
 def in_cones(atom: Any) -> tuple[cp.Expression, list[cp.Constraint]]:

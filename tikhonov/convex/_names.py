@@ -50,6 +50,19 @@ class Names:
         pairs = zip(names, parts, strict=True)
         return [name if counts[name] == 1 else self._numbered[_key(part)] for name, part in pairs]
 
+    def by_name(self, problem: cp.Problem, values: Mapping[int, Any]) -> dict[str, Any]:
+        """The values of variables, which are given by id."""
+        pairs = zip(self.distinct(problem.variables()), problem.variables(), strict=True)
+        return {name: values[variable.id] for name, variable in pairs if variable.id in values}
+
+    def multipliers_by_name(self, problem: cp.Problem, values: Mapping[int, Any]) -> dict[str, Any]:
+        pairs = zip(self.distinct(problem.constraints), problem.constraints, strict=True)
+        return {
+            name if len(values[constraint.id]) == 1 else f"{name}[{k}]": part
+            for name, constraint in pairs
+            for k, part in enumerate(values.get(constraint.id, ()))
+        }
+
     def __getitem__(self, part: Node) -> str:
         return self.of(part) or self._numbered[_key(part)]
 

@@ -24,6 +24,7 @@ from tikhonov.data._formats._arrays import (
 from tikhonov.data._formats._delimited import read_delimited
 from tikhonov.data._formats._libsvm import looks_like_libsvm, read_libsvm
 from tikhonov.data._formats._workbook import read_workbook
+from tikhonov.data._problems._load import ProblemFile, problem_format
 from tikhonov.data._request import Column, DecimalMark, Missing, Request, listed
 from tikhonov.data._source import content_of, damage_reported, opened_zip
 from tikhonov.data._tables._table import to_dataset
@@ -135,10 +136,12 @@ def _read(content: bytes, request: Request, archives: int = 0) -> Dataset:
     if content.startswith(b"\x93NUMPY"):
         return read_npy(content, request)
     if content.startswith(b"MATLAB 5"):
+        _refuse_a_problem(content, request)
         return read_mat(content, request)
     if content.startswith(b"PAR1\x15"):
         return read_parquet(content, request)
     content, line_ends = as_utf8(content, request)
+    _refuse_a_problem(content, request)
     if LOOKS_LIKE_ARFF.match(content):
         table = read_arff(content, request)
     elif request.separator is None and looks_like_libsvm(head_of(content, request).values()):
@@ -147,3 +150,8 @@ def _read(content: bytes, request: Request, archives: int = 0) -> Dataset:
         table = read_delimited(content, line_ends, request)
     del content  # X can take its memory
     return to_dataset(table, request)
+
+
+def _refuse_a_problem(content: bytes, request: Request) -> None:
+    if form := problem_format(content, request):
+        raise ProblemFile(content, form, request)

@@ -21,21 +21,21 @@ class Request:
     """The arguments of `load` that bear on reading. None means: work it out from the file."""
 
     name: str
-    label: Column | None
-    drop: Sequence[Column]
-    regression: bool
-    columns: int | None
-    feature_names: Sequence[str]
-    label_name: str | None
-    column_roles: Sequence[str]
-    header: bool | None
-    separator: str | None
-    decimal: DecimalMark | None
-    sheet: str | None
-    zero_based: bool
-    missing: Missing | None
-    categorical: Sequence[Column]
-    categories: Categories
+    label: Column | None = None
+    drop: Sequence[Column] = ()
+    regression: bool = False
+    columns: int | None = None
+    feature_names: Sequence[str] = ()
+    label_name: str | None = None
+    column_roles: Sequence[str] = ()
+    header: bool | None = None
+    separator: str | None = None
+    decimal: DecimalMark | None = None
+    sheet: str | None = None
+    zero_based: bool = False
+    missing: Missing | None = None
+    categorical: Sequence[Column] = ()
+    categories: Categories = ()
 
     line_word: str = "line"  # a workbook has rows
     notes: list[str] = field(default_factory=list)

@@ -6,9 +6,8 @@ from ._certificate import check_storable as check_storable
 from ._certificate import data_difference as data_difference
 from ._certificate import recheck as recheck
 from ._certify import certify as certify
-from ._exact._optimum import QUICKLY_EXACT as QUICKLY_EXACT
-from ._exact._optimum import exact_optimum as exact_optimum
-from ._exact._rational_program import NotQuadratic as NotQuadratic
+from ._problems._optimum import ProblemBracket as ProblemBracket
+from ._problems._optimum import proven_optimum as proven_optimum
 from ._reference import reference as reference
 from ._variants._crammer_singer import crammer_singer_lower_bound as crammer_singer_lower_bound
 from ._variants._crammer_singer import crammer_singer_objective as crammer_singer_objective

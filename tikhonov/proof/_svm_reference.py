@@ -1,6 +1,7 @@
 """The optimum to any number of digits: guess, refine, prove, and raise the precision."""
 
 import math
+from contextlib import suppress
 from numbers import Integral
 
 import numpy as np
@@ -30,6 +31,7 @@ from tikhonov.proof._arithmetic._numbers import (
 from tikhonov.proof._arithmetic._sliced_rbf import SlicedRBF
 from tikhonov.proof._bounds import Reference
 from tikhonov.proof._bracket import agreeing_digits
+from tikhonov.proof._clock import Clock, OutOfTime
 from tikhonov.proof._refinement._active_set import ActiveSet
 from tikhonov.proof._refinement._newton import Newton
 from tikhonov.proof._witness import BestPoints
@@ -51,7 +53,11 @@ SLICED_ROWS = 150
 
 
 def svm_reference(
-    instance: BaseInstance, digits: int = 30, *, progress: Progress = silent
+    instance: BaseInstance,
+    digits: int = 30,
+    seconds: float = math.inf,
+    *,
+    progress: Progress = silent,
 ) -> Reference:
     """The optimum with `digits` proven digits, and a solution.
 
@@ -61,20 +67,23 @@ def svm_reference(
     _check(instance, digits)
     aim = max(digits + SPARE_DIGITS, LEAST_DIGITS)
     bits = _bits(instance, aim)
+    clock = Clock(seconds, progress)
     with precision(bits):
-        search = _Search(instance, progress)
-        instance, bracket = search.terms.instance, search.bracket
+        search = _Search(instance, clock.tick)
+    instance, bracket = search.terms.instance, search.bracket
+    with suppress(OutOfTime):
         if digits <= SLICED_DIGITS and instance.n >= SLICED_ROWS and SlicedRBF.applies(instance):
-            search.refine(SlicedRBF(instance, progress), arb(10) ** -(SLICED_DIGITS + 1))
-    reached = -1
-    for attempt in range(ATTEMPTS):
-        if search.digits > digits or bracket.lower == bracket.upper:
-            break
-        if attempt and (bracket.uncertainty or 0 < search.digits <= reached):
-            break  # more precision is not what is missing
-        reached, gram = search.digits, Gram(instance, BALLS, bracket.uncertainty, progress)
-        with precision(bits << attempt):
-            search.refine(gram, arb(10) ** -(aim << attempt))
+            with precision(bits):
+                search.refine(SlicedRBF(instance, clock.tick), arb(10) ** -(SLICED_DIGITS + 1))
+        reached = -1
+        for attempt in range(ATTEMPTS):
+            if search.digits > digits or bracket.lower == bracket.upper:
+                break
+            if attempt and (bracket.uncertainty or 0 < search.digits <= reached):
+                break  # more precision is not what is missing
+            reached, gram = search.digits, Gram(instance, BALLS, bracket.uncertainty, clock.tick)
+            with precision(bits << attempt):
+                search.refine(gram, arb(10) ** -(aim << attempt))
     status = "optimal" if search.digits >= digits else f"only {search.digits} digits are proven"
     _, upper, u, function, b = search.answer
     with precision(bracket.bits):

@@ -9,6 +9,7 @@ from ._plots import plot_boundary as plot_boundary
 from ._plots import plot_margins as plot_margins
 from ._plots import plot_residuals as plot_residuals
 from ._proof import print_bounds as print_bounds
+from ._proof import print_optimum as print_optimum
 from ._proof import print_recheck as print_recheck
 from ._sweep import results_text as results_text
 from ._sweep import timings_text as timings_text

@@ -12,13 +12,7 @@ LONGEST_FRACTION = 56  # characters, so that its sentence fits a line of 80
 def print_bounds(name: str, result: dict[str, Any]) -> None:
     """`result` is `Bounds.to_dict()`."""
     rows = {kind: len(members) for kind, members in result["rows"].items()}
-    lines = _bracket(name, result)
-    if result["exact"] is None:
-        lines.append(f"Proven digits: {result['digits']}.")
-    elif len(result["exact"]) <= LONGEST_FRACTION:
-        lines.append(f"The optimum is exactly {result['exact']}.")
-    else:
-        lines.append("The optimum is known exactly. It is a long fraction, which --json gives.")
+    lines = [*_bracket(name, result), _digits(result)]
     if result["distance"] is not None:
         # Rounding to two digits takes away less than a tenth.
         lines.append(f"The solution found has ‖f − f*‖ ≤ {1.1 * result['distance']:.2g}.")
@@ -27,6 +21,15 @@ def print_bounds(name: str, result: dict[str, Any]) -> None:
         f"certainly at the bound, {rows['undecided']:,} free or undecided."
     )
     print("\n".join([*lines, *_assumptions(result)]))
+
+
+def print_optimum(name: str, result: dict[str, Any]) -> None:
+    """`result` is the `to_dict()` of a problem's bracket."""
+    if result["status"] in ("infeasible", "unbounded"):
+        lines = wrapped(f"{name}: it is proven to be {result['status']}.", hanging="  ")
+    else:
+        lines = [*wrapped(f"{name}:"), *_bounds(result), _digits(result)]
+    print("\n".join([*lines, *wrapped(result["cause"] or ""), *_assumptions(result)]))
 
 
 def print_recheck(name: str, result: dict[str, Any]) -> None:
@@ -40,8 +43,19 @@ def print_recheck(name: str, result: dict[str, Any]) -> None:
 
 def _bracket(name: str, result: dict[str, Any]) -> list[str]:
     problem = wording.briefly(wording.facts(result["instance"], {}, ""))  # with every digit
-    bounds = [f"  lower  {result['lower']}", f"  upper  {result['upper']}"]
-    return [*wrapped(f"{name}: {problem}", hanging="  "), "", *bounds, ""]
+    return [*wrapped(f"{name}: {problem}", hanging="  "), *_bounds(result)]
+
+
+def _bounds(result: dict[str, Any]) -> list[str]:
+    return ["", f"  lower  {result['lower']}", f"  upper  {result['upper']}", ""]
+
+
+def _digits(result: dict[str, Any]) -> str:
+    if result["exact"] is None:
+        return f"Proven digits: {result['digits']}."
+    if len(result["exact"]) <= LONGEST_FRACTION:
+        return f"The optimum is exactly {result['exact']}."
+    return "The optimum is known exactly. It is a long fraction, which --json gives."
 
 
 def _assumptions(result: dict[str, Any]) -> list[str]:

@@ -24,9 +24,9 @@ from tikhonov.convex import (
     hold,
     number_of,
 )
-from tikhonov.formulations import named_problem, numbers_of
+from tikhonov.formulations import numbers_of
 from tikhonov.model import BaseInstance
-from tikhonov.proof import QUICKLY_EXACT, reference
+from tikhonov.proof import reference
 from tikhonov.report import Check, Report, Status
 from tikhonov.testing._grid import SweptProblem
 from tikhonov.verification import check_answer, check_problem
@@ -43,18 +43,19 @@ RUNS = 5
 Fields = dict[str, Any]  # those of a Solve
 
 
-def prove(problem: SweptProblem) -> list[str]:
+def prove(problem: SweptProblem, seconds: float) -> list[str]:
     """Bounds on the optimum, in the C-form. There are none if it is proven that there is none."""
     if problem.is_instance:
         return list(reference(problem.subject, PROOF_DIGITS).decimal_bounds())
     form = problem.build(problem.formulations[-1])
-    if sum(variable.size for variable in named_problem(form)[0].variables()) > QUICKLY_EXACT:
-        raise InputError(f"an exact optimum is sought for up to {QUICKLY_EXACT} unknowns")
-    proven = reference(form, PROOF_DIGITS)
+    proven = reference(form, PROOF_DIGITS, time_limit=seconds)
+    proven = proven.without_residue or proven
+    if proven.sensitivity == math.inf:
+        raise InputError("rounding in the data decides whether there is one")
     if proven.status in ("infeasible", "unbounded"):
         return []
     if proven.status != "optimal":
-        raise InputError(f"the problem is {proven.status}")
+        raise InputError(proven.cause)
     return [
         str(Fraction(getattr(form, "to_C_form", 1)) * Fraction(v)) for v in proven.decimal_bounds()
     ]

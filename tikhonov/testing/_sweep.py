@@ -113,7 +113,8 @@ def run_grid(
 
         keys, this_run = [], uuid.uuid4().hex
         for problem, form, solver in grid:
-            proof = called(prove, max(PROOF_LIMITS * limit, LEAST_PROOF_SECONDS), problem, rest=())
+            seconds = max(PROOF_LIMITS * limit, LEAST_PROOF_SECONDS)
+            proof = called(prove, seconds, problem, rest=(seconds / 2,))
             name, parcel, best = solver.solver, sent[id(solver)], None
             if isinstance(name, str):
                 best = called(best_effort, limit, problem, form, name, rest=(form, name))

@@ -16,6 +16,7 @@ from tikhonov.formulations import named_problem
 from tikhonov.model import Enclosure, number
 from tikhonov.report import Check, Report, Status
 from tikhonov.verification._judge import all_pass, check_rtol, judge, judge_by_both
+from tikhonov.verification._proofs import CLAIMS, Proof, status_report
 
 NO_MULTIPLIERS = "There are no multipliers, so the variables alone were judged."
 ZERO_OPTIMUM = "The optimum is zero but for a constant, so the objective may miss it by {:.2g}."
@@ -53,7 +54,8 @@ def check_problem(
 
     An answer is verified if every row holds and the objective is the optimum, both within
     ``atol + rtol × size`` and within rtol of the terms that make them. It is refuted by a missed
-    row, a better feasible point or a ray that is beyond both.
+    row, a better feasible point or a ray that is beyond both. If a solver left no values, and
+    said that the problem is infeasible or unbounded, that claim is judged.
 
     Parameters
     ----------
@@ -72,7 +74,7 @@ def check_problem(
     -------
     Report
         ``details`` has the ``objective``, bounds on the ``optimum``, the ``distance`` between them,
-        and the ``witness`` of a refutation.
+        the ``witness`` of a refutation, and whether the verdict on the objective is ``proven``.
 
     Examples
     --------
@@ -84,8 +86,10 @@ def check_problem(
     if atol is not None and (atol := number(atol, "atol")) < 0:
         raise InputError(f"atol must not be negative, as {atol:g} is.")
     tested = convex.convex_form(written, named)
-    values = _given_values(written, named)
-    appraisal = Appraisal(tested, named, values, rtol, atol)
+    if written.status in CLAIMS and not convex.values_of(written).variables:
+        return status_report(tested, named, written.status, rtol)
+    values, proof = _given_values(written, named), Proof(tested, named)
+    appraisal = Appraisal(tested, named, values, rtol, atol, prove=proof)
     rows, optimality, prices = answer_checks(appraisal, values)
 
     diagnosis = None
@@ -104,9 +108,18 @@ def check_problem(
     checks = (*rows, optimality, *prices)
     details = _figures(appraisal, all_pass(rows)) | {
         "witness": _witness(appraisal, rows, optimality),
+        "proven": _is_proven(appraisal, proof, optimality),
         "diagnosis": diagnosis,
     }
-    return Report(checks, "check_problem", rtol=rtol, notes=tuple(notes), details=details)
+    is_bracketed = proof.bracket is not None and proof.bracket.status == "optimal"
+    return Report(
+        checks,
+        "check_problem",
+        rtol=rtol,
+        bracket=proof.bracket.printed() if proof.bracket and is_bracketed else None,
+        notes=tuple(notes),
+        details=details,
+    )
 
 
 def answer_checks(appraisal: Appraisal, values: Values) -> tuple[list[Check], Check, list[Check]]:
@@ -154,6 +167,16 @@ def _optimality(appraisal: Appraisal, residual: Residual, is_feasible: bool) -> 
     if check.status == Status.FAIL or residual.value.lower <= min(tolerances):
         return replace(check, status=Status.INCONCLUSIVE, detail=NO_BRACKET)
     return check
+
+
+def _is_proven(appraisal: Appraisal, proof: Proof, optimality: Check) -> bool:
+    """Whether the proven bounds alone give the objective its verdict."""
+    value = appraisal.value + appraisal.stack.constant
+    if optimality.status == Status.FAIL:
+        return proof.is_beaten(float(value.lower), appraisal.refuting_gain)
+    if optimality.status != Status.PASS or proof.bracket is None:
+        return False
+    return proof.is_within(value, optimality.tolerance or 0.0)
 
 
 def _given_values(problem: cp.Problem, names: Names) -> Values:

@@ -7,15 +7,16 @@ from functools import partial
 from typing import Any
 
 from tikhonov import convex
-from tikhonov._errors import SolverError
+from tikhonov._errors import InputError, SolverError
 from tikhonov.formulations import named_problem
 from tikhonov.model import Enclosure, Progress, Solution
-from tikhonov.proof import QUICKLY_EXACT, NotQuadratic, reference
+from tikhonov.proof import reference
 from tikhonov.report import Check, Report, Result, Status
 from tikhonov.variants import Variant
 from tikhonov.verification._check_problem import answer_checks
 from tikhonov.verification._judge import all_pass, judge
 from tikhonov.verification._optimum import DIGITS, right_digits
+from tikhonov.verification._proofs import PROOF_SECONDS
 from tikhonov.verification._users_conditions import judge_conditions
 
 NO_PROOF = (
@@ -57,7 +58,7 @@ def verify_variant(
 
     is_solved, values = all_pass(checks), [solution.objective for solution in solutions]
     checks = _condition_checks(variant, rtol) + checks
-    proven = _proven(variant, progress)
+    proven = _proven(variant, gap / 10, progress)
     compared = {"agreement in value": Enclosure.of(max(values, default=0) - min(values, default=0))}
     if proven is not None and values:
         bracket = Enclosure(float(proven.lower), float(proven.upper))
@@ -117,14 +118,13 @@ def _undecided(check: Check) -> Check:
     return replace(check, status=Status.INCONCLUSIVE, detail=detail)
 
 
-def _proven(variant: Variant, progress: Progress) -> Any:
-    if sum(variable.size for variable in variant.dual.problem.variables()) > QUICKLY_EXACT:
-        return None
+def _proven(variant: Variant, gap: float, progress: Progress) -> Any:
+    """Only bounds that are well within the gap that passes can judge anything."""
     try:
-        proven = reference(variant.dual, DIGITS, progress=progress)
-    except NotQuadratic:
+        proven = reference(variant.dual, DIGITS, time_limit=PROOF_SECONDS, progress=progress)
+    except InputError:  # it is too large
         return None
-    return proven if proven.status == "optimal" else None
+    return proven if proven.status == "optimal" and proven.upper - proven.lower <= gap else None
 
 
 def _result(variant: Variant, solution: Solution, checks: list[Check], proven: Any) -> Result:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import cvxpy as cp
@@ -12,7 +12,7 @@ from tikhonov.convex._names import Names
 from tikhonov.convex._optimality._affine_form import Evaluation
 from tikhonov.convex._optimality._feasibility import Residual, feasibility, structure
 from tikhonov.convex._optimality._multipliers import Multipliers
-from tikhonov.convex._optimality._optimum import Estimate, OptimumSearch
+from tikhonov.convex._optimality._optimum import Estimate, OptimumSearch, Proven
 from tikhonov.convex._optimality._remainders import remainders
 from tikhonov.convex._optimality._requirements import Stack
 from tikhonov.convex._optimality._sizes import RowTerms
@@ -36,7 +36,7 @@ class Appraisal:
 
     An `atol` says that a smaller miss never matters. With none, rtol stands in for it.
     Objectives are those of a minimum, without its constant. An answer that `is_optimal` is our own,
-    and only its sizes are wanted.
+    and only its sizes are wanted. `prove` is asked for bounds within a width, before any solve.
     """
 
     @_quietly()
@@ -49,7 +49,9 @@ class Appraisal:
         atol: float | None = None,
         *,
         is_optimal: bool = False,
+        prove: Callable[[float], Proven | None] | None = None,
     ) -> None:
+        self._prove = prove
         self._values, self._rtol, self._atol = values, rtol, atol
         self.stack = stack = Stack(problem, names)
         self._at = Evaluation(stack.form, stack.form.unknowns_at(values.variables))
@@ -140,7 +142,9 @@ class Appraisal:
         if unscaled.assumes_objective:
             own = self._terms.sizes(objective_sets_size=True)
             guesses = [unscaled] if own.assumes_objective else [own, unscaled]
-        for estimate in OptimumSearch(self.stack, self._at, guesses, self._step):
+        search = OptimumSearch(self.stack, self._at, guesses, self._step)
+
+        def is_decided_by(estimate: Estimate) -> bool:
             self.estimate = estimate
             if unscaled.assumes_objective and self._is_drawn_from_the_origin():
                 self.sizes = guesses[0]
@@ -149,8 +153,16 @@ class Appraisal:
                         self.stack, Evaluation(self.stack.form, estimate.best[0]), self._step
                     )
                     self.sizes = there.sizes(objective_sets_size=True)
-            if self._is_decided():
-                break
+            return self._is_decided()
+
+        self.estimate, self.sizes = Estimate(), guesses[0]
+        proven = self._prove and self._prove(min(self._plain(), self._scale_free()) / 1000)
+        self.sizes = unscaled
+        if proven and is_decided_by(search.with_proof(proven)):
+            if -self.excess.lower < min(self._plain(), self._scale_free()):
+                return
+        self.sizes = unscaled
+        any(map(is_decided_by, search))
 
     def _is_decided(self) -> bool:
         estimate, tolerances = self.estimate, (self._plain(), self._scale_free())

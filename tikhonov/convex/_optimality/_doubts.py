@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
-from tikhonov.convex._cvxpy import call_clarabel
 from tikhonov.convex._program import Point
 from tikhonov.convex._solving import _solvers as solvers
+from tikhonov.convex._solving._clarabel import call_clarabel
 from tikhonov.convex._solving._scaling import Scaled
 from tikhonov.convex._solving._search import SOUND
 from tikhonov.convex._standard_form import StandardForm
@@ -46,7 +46,7 @@ def is_shown_infeasible(constraints: list[cp.Constraint]) -> bool:
     program = StandardForm(cp.Problem(cp.Minimize(0), constraints)).program
     program = Scaled.naturally(program, 1.0).program
     settings = solvers.settings("CLARABEL", solvers.TIGHT)
-    z = call_clarabel(program, program.P, program.A.tocsc(), settings)[1].z
+    z = call_clarabel(program, settings).point.z
     return bool(np.abs(program.A.T @ z).sum() < -SOUND * (program.b @ z))
 
 
@@ -58,7 +58,7 @@ def descent_ray(standard: StandardForm, size: float, units: Array) -> dict[int, 
     scaled = Scaled.naturally(standard.program, size, known=units)
     program, settings = scaled.program, solvers.settings("CLARABEL", solvers.TIGHT)
     P, A, cones = program.P, program.A, program.cones
-    d = call_clarabel(program, sparse.triu(P, format="csc"), A.tocsc(), settings)[1].x
+    d = call_clarabel(program, settings).point.x
     d = np.nan_to_num(d / np.abs(d).max())
     d[np.abs(d) < SOUND] = 0
     rows, (moving,) = np.arange(A.shape[0]), np.nonzero(d)

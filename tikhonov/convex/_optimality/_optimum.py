@@ -7,6 +7,8 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from tikhonov.convex._optimality._requirements import Stack
 from tikhonov.convex._optimality._sizes import RowTerms, Sizes
 from tikhonov.convex._solving._search import SOUND, Answer
 from tikhonov.convex._solving._solvers import DEFAULT_SOLVERS
+from tikhonov.convex._values import Values
 from tikhonov.model import RESIDUE, Array, Enclosure
 
 # A witness misses no row by more than this share of its terms. Only a quadratic program can be
@@ -33,6 +36,13 @@ NEARBY = 10.0
 LENGTHS = 0.25, 1.0, 2.0
 
 Prices = dict[int, list[Array]]  # multipliers, by a constraint's id
+
+
+class Proven(NamedTuple):
+    """A lower bound on the problem as a minimum, and values that come close to it."""
+
+    lower: Fraction
+    values: Values
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,14 @@ class OptimumSearch:
         self._constraints = [each.constraint for each in stack.requirements if not each.is_domain]
         self._own = OwnProblem(stack, self._objective, self._constraints)
         self._found = self._with_witness(Estimate(), at.x, guesses[-1], {}, 2 * ROUNDING)
+
+    def with_proof(self, proven: Proven) -> Estimate:
+        """Its point is measured like any other, since it may owe its value to residue."""
+        x, sizes = self._stack.form.unknowns_at(proven.values.variables), self._guesses[0]
+        found = self._with_witness(self._found, x, sizes, proven.values.multipliers, RESIDUE)
+        constant = Enclosure.of(self._stack.constant).rounded(8).upper
+        lower = math.nextafter(float(proven.lower - Fraction(float(constant))), -math.inf)
+        return replace(found, bounds=((lower, found.attained),), is_thorough=True)
 
     def __iter__(self) -> Iterator[Estimate]:
         for sizes in self._guesses:

@@ -70,6 +70,9 @@ class Scaled:
     def map_back(self, point: Point) -> Point:
         return Point(self._columns * point.x, self.unit * self._rows * point.z)
 
+    def slack_back(self, slack: Array) -> Array:
+        return slack / self._rows
+
 
 def _natural_scales(
     program: ConeProgram, unit: float, wall: float, known: Array | None

@@ -11,18 +11,14 @@ from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 
 from tikhonov._errors import InputError, SolverError
-from tikhonov.convex._cvxpy import BACKEND, call_clarabel
+from tikhonov.convex._cvxpy import BACKEND
 from tikhonov.convex._program import ConeProgram, Point
-from tikhonov.model import Matrix
+from tikhonov.convex._solving._clarabel import call_clarabel
 
 DEFAULT_SOLVERS = ("CLARABEL", "ECOS", "OSQP")
 CONIC_SOLVERS = ("ECOS", "ECOS_BB", "CVXOPT", "MOSEK")  # they take no quadratic objective
-
-# Clarabel's factorization is ten times as quick on this many unknowns that share their pattern.
-GROUP = 48
 
 _iterations: ContextVar[list[int]] = ContextVar("iterations")
 
@@ -110,7 +106,6 @@ def settings(solver: str, style: Style) -> dict[str, Any]:
             "tol_feas": gap,
             "max_iter": 50 if style.is_brief else 200,
             "max_step_fraction": 0.8 if style.interior else 0.99,  # do not overshoot the gap
-            "use_quad_obj": not style.interior,  # its start for cone programs stays feasible
             "equilibrate_enable": not style.is_scaled,
             "static_regularization_constant": style.regularization,
             "iterative_refinement_enable": style.careful,
@@ -148,30 +143,12 @@ def solve(program: ConeProgram, solver: str, style: Style) -> tuple[str, Point |
     """The solver's word for the outcome, and its answer if it has a usable one."""
     point: Point | None
     if solver == "CLARABEL" and not style.interior:
-        status, point, steps = call_clarabel(program, *_in_groups(program), settings(solver, style))
+        status, point, _, steps = call_clarabel(program, settings(solver, style))
         count_iterations(steps)
     else:
         status, point = _through_cvxpy(program, solver, style)
     usable = point is not None and all(np.abs(part).max(initial=0) < 1e100 for part in point)
     return status, point if usable and status not in cp.settings.INF_OR_UNB else None
-
-
-def _in_groups(program: ConeProgram) -> tuple[Matrix, Matrix]:
-    """P's upper half and A, with zeros stored so that A's long rows or columns come in GROUPs."""
-    P, A = sparse.triu(program.P, format="coo"), program.A.tocoo()
-    in_long_row = np.bincount(A.row)[A.row] > 2 * GROUP
-    own = in_long_row & (np.bincount(A.col)[A.col] <= 4)  # such as each row's slack
-    coupled = P.row[P.row < P.col]  # these share a pattern already
-    long = np.setdiff1d(np.flatnonzero(np.bincount(A.col[in_long_row]) > GROUP), coupled)
-
-    def padded(M: Matrix, rows: Any, columns: Any) -> Matrix:
-        rows = (rows[:, None] // GROUP * GROUP + np.arange(GROUP)).ravel()
-        kept = rows < M.shape[0]
-        more = np.array([rows, np.repeat(columns, GROUP)], dtype=M.row.dtype)[:, kept]
-        places = np.r_[M.row, more[0]], np.r_[M.col, more[1]]
-        return sparse.csc_array((np.r_[M.data, np.zeros(kept.sum())], places), M.shape)
-
-    return padded(P, long, long), padded(A, A.row[own], A.col[own])
 
 
 def _through_cvxpy(program: ConeProgram, solver: str, style: Style) -> tuple[str, Point | None]:
@@ -195,6 +172,8 @@ def _through_cvxpy(program: ConeProgram, solver: str, style: Style) -> tuple[str
     problem = cp.Problem(cp.Minimize(objective), [*rows, *cones.constraints(s)])
 
     options = spelled(solver, settings(solver, style))
+    if solver == "CLARABEL":  # its start for cone programs stays feasible
+        options["use_quad_obj"] = False
     # Accuracy is measured afterwards, so "may be inaccurate" is noise. OSQP prints unasked.
     with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
         try:

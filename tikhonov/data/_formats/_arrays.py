@@ -58,19 +58,31 @@ def read_npz(archive: zipfile.ZipFile, request: Request) -> Dataset:
 
 
 def read_mat(content: bytes, request: Request) -> Dataset:
+    keys, request = _chosen(mat_variables(content, request), request)
+    return from_arrays(request, *mat_arrays(content, keys, request))
+
+
+def mat_variables(content: bytes, request: Request) -> dict[str, int]:
+    """Each with the number of its entries or, if it is sparse, of its rows or columns."""
     from scipy.io import whosmat
 
     with damage_reported(request):
-        variables = {name: (shape, kind) for name, shape, kind in whosmat(io.BytesIO(content))}
-        keys, request = _chosen(variables, request)
-        for shape, kind in map(variables.__getitem__, keys):
-            request.check_table(max(shape) if kind == "sparse" else math.prod(shape))
+        found = whosmat(io.BytesIO(content))
+    return {
+        name: max(shape) if kind == "sparse" else math.prod(shape) for name, shape, kind in found
+    }
+
+
+def mat_arrays(content: bytes, keys: list[str], request: Request) -> list[Any]:
+    for size in map(mat_variables(content, request).__getitem__, keys):
+        request.check_table(size)
+    with damage_reported(request):
         command = [sys.executable, "-P", "-c", _LOAD_MAT, *keys]
         done = subprocess.run(command, input=content, capture_output=True)
         if done.returncode:
             raise ValueError("SciPy cannot read it")
     output = io.BytesIO(done.stdout)
-    return from_arrays(request, *(pickle.load(output) for _ in keys))
+    return [pickle.load(output) for _ in keys]
 
 
 def read_bundled(request: Request) -> Dataset:

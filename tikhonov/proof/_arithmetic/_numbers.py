@@ -59,7 +59,8 @@ def rationals(values: NDArray[Any]) -> Numbers:
     if values.dtype == object:
         return np.asarray(elementwise(rational)(values))
     distinct, position = np.unique(values, return_inverse=True)  # most αᵢ are 0 or C
-    return np.asarray(elementwise(rational)(distinct)[position.reshape(values.shape)])
+    exact = (fmpq(*x.as_integer_ratio()) for x in distinct.tolist())
+    return np.asarray(np.fromiter(exact, object, len(distinct))[position.reshape(values.shape)])
 
 
 balls = elementwise(arb)
@@ -76,6 +77,8 @@ def power(x: Any, n: int) -> Any:
 
 def floats(values: Numbers) -> Array:
     """The nearest binary64 numbers, or infinities."""
+    if values.dtype != object:
+        return np.asarray(values, dtype=float)
     with np.errstate(all="ignore"):
         return np.asarray(balls(values), dtype=float)
 

@@ -1,6 +1,7 @@
 """The optimal value of a user's problem: from a solver, and on evidence where it matters."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -8,12 +9,15 @@ import cvxpy as cp
 
 from tikhonov import convex
 from tikhonov._errors import InputError, SolverError
-from tikhonov.proof import QUICKLY_EXACT, exact_optimum
+from tikhonov.proof import proven_optimum
 from tikhonov.trials._builder import UserProblem
-from tikhonov.verification import all_pass, answer_checks
+from tikhonov.verification import PROOF_SECONDS, all_pass, answer_checks
 
-BY_EXACT, BY_KKT, BY_A_SOLVER = "in exact arithmetic", "by its KKT conditions", "by a solver alone"
+BY_EXACT, BY_BOUNDS = "in exact arithmetic", "by proven bounds"
+BY_KKT, BY_A_SOLVER = "by its KKT conditions", "by a solver alone"
 UNBOUNDED = cp.UNBOUNDED, cp.UNBOUNDED_INACCURATE
+
+PROVEN_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,9 @@ def measure(problem: UserProblem, noise: float, size: float = 1.0) -> Measuremen
 
 def confirmed(problem: UserProblem, found: Measurement, other: float, rtol: float) -> Measurement:
     """With evidence that the value is not `other`, if any can be had."""
-    if sum(variable.size for variable in problem.written.variables()) <= QUICKLY_EXACT:
-        try:
-            return _exactly(problem, found, rtol)
-        except (InputError, ArithmeticError):
-            pass  # it has a cone
+    with suppress(InputError):  # it is too large
+        if proven := _proven(problem, found, other, rtol):
+            return proven
     solvable = problem.solvable
     if found.status == "infeasible":
         holds = convex.is_shown_infeasible(solvable.constraints)
@@ -79,24 +81,34 @@ def _gap_shown(problem: cp.Problem, values: convex.Values, rtol: float) -> float
     return optimality.value or 0.0 if all_pass([*rows, optimality]) else math.inf
 
 
-def _exactly(problem: UserProblem, found: Measurement, rtol: float) -> Measurement:
-    optimum = exact_optimum(problem.tested)
-    if optimum.status == "undecided":
-        # The rounding of an indefinite matrix may decide the value, and then there is none.
-        is_unbounded = found.status == "unbounded" and bool(optimum.assumptions)
-        return replace(found, evidence=BY_EXACT if is_unbounded else "")
-    if optimum.status != "optimal":
+def _proven(
+    problem: UserProblem, found: Measurement, other: float, rtol: float
+) -> Measurement | None:
+    """None if the proof leaves the value open."""
+    sizes = [
+        abs(value / problem.scale) for value in (found.value, other) if 0 < abs(value) < math.inf
+    ]
+    tested, width = problem.tested, rtol**2 * min(sizes, default=0)
+    optimum = proven_optimum(
+        tested, convex.Names(tested), PROVEN_DIGITS, PROOF_SECONDS, width=width
+    )
+    if optimum.status in ("infeasible", "unbounded"):
         exact = _no_optimum(problem, optimum.status)
-    elif optimum.upper - optimum.lower > rtol / 4 * abs(float(optimum.upper)):
+        return replace(exact, evidence=BY_EXACT, solvers_value=found.value)
+    if not optimum.upper - optimum.lower <= max(rtol / 4 * abs(optimum.upper), width) < math.inf:
+        if not optimum.is_ridged:
+            return None
         # The rounding of an indefinite matrix decides the value: it has none, or it is zero.
-        return replace(found, evidence=(BY_EXACT if found.status == "unbounded" else ""))
-    else:
-        value = Fraction(optimum.upper) * Fraction(problem.scale)
-        is_exact = optimum.lower == optimum.upper and not optimum.assumptions
-        exact = Measurement(
-            "optimal", float(value), found.is_accurate, exact=value if is_exact else None
-        )
-    return replace(exact, evidence=BY_EXACT, solvers_value=found.value)
+        return replace(found, evidence=BY_EXACT if found.status == "unbounded" else "")
+    value = Fraction(optimum.upper) * Fraction(problem.scale)
+    return Measurement(
+        "optimal",
+        float(value),
+        found.is_accurate,
+        evidence=BY_EXACT if optimum.exact else BY_BOUNDS,
+        exact=value if optimum.exact and not optimum.assumptions else None,
+        solvers_value=found.value,
+    )
 
 
 def _no_optimum(problem: UserProblem, status: str) -> Measurement:

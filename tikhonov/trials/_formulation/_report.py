@@ -241,7 +241,7 @@ def _stated(found: Measurement) -> str:
         return "got no accurate answer from any solver"
     what = f"has the value {_number(found)}" if found.status == "optimal" else f"is {found.status}"
     if found.evidence == BY_KKT:
-        return f"{what}, on evidence checked in binary64 (its cones or size allow no exact proof)"
+        return f"{what}, on evidence checked in binary64 (no proof was found)"
     return f"{what}, {found.evidence or BY_A_SOLVER}"
 
 

@@ -1,1 +1,0 @@
-"""The optimum of a linear or quadratic program, in exact arithmetic."""

@@ -1,0 +1,1 @@
+"""Points strictly inside the cones, as near the optimum as is asked. None of it is trusted."""

@@ -1,0 +1,98 @@
+"""A first point: Clarabel's last iterate, or the centre of the cones."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tikhonov.convex import ConeProgram, Cones, Scaled, call_clarabel
+from tikhonov.model import Array
+from tikhonov.proof._arithmetic._numbers import floats
+from tikhonov.proof._clock import FLOPS, Clock
+from tikhonov.proof._problems._cones import Exponential, Power, SecondOrder, Semidefinite
+from tikhonov.proof._problems._program import Program
+
+# Clarabel factors a dense matrix with a row for each entry of a semidefinite cone. Past so many,
+# Newton's method from the centre is quicker, if the cone has far fewer unknowns than entries.
+MAX_SEMIDEFINITE_SIZE = 600
+
+# A first solve tells the optimum's size to about this share of the size that it assumed.
+RESOLUTION = 1e-6
+
+
+class Iterate(NamedTuple):
+    """In floats or in balls. The slack s and the multipliers z are strictly inside their cones."""
+
+    x: Any
+    s: Any
+    z: Any
+
+
+class Start(NamedTuple):
+    iterate: Iterate
+    status: str  # the solver's word, which only says which proof to try first
+
+
+def solved(program: Program, gap: float, clock: Clock) -> Iterator[Start]:
+    """In the program's own units, and then in units that suit the optimum that was found."""
+    blocks = semidefinite_blocks(program)
+    if any(size > max(MAX_SEMIDEFINITE_SIZE, 4 * unknowns) for size, unknowns in blocks):
+        return
+    a_step = sum(size**3 for size, _ in blocks) / FLOPS
+    rounded, roots = _rounded(program)
+    options = {f"tol_{name}": gap for name in ("gap_abs", "gap_rel", "feas")} | {
+        "max_threads": 1,
+        "presolve_enable": False,  # it would leave no multiplier inside the cone for a far bound
+        "chordal_decomposition_enable": False,  # likewise
+    }
+    scaled = Scaled(rounded, 1.0, np.ones(len(rounded.b)), np.ones(len(rounded.q)))
+    for _ in range(3):
+        clock.tick("solving in floating point", needing=5 * a_step)
+        status, point, slack, _ = call_clarabel(
+            scaled.program, options | {"time_limit": clock.left / 2}
+        )
+        (x, z), s = scaled.map_back(point), scaled.slack_back(slack)
+        if np.isfinite([*x, *s, *z]).all():
+            yield Start(Iterate(x, s / roots, z * roots), status)
+        size = abs(x @ (rounded.P @ x / 2 + rounded.q)) if status.startswith("optimal") else 1.0
+        size = max(size, RESOLUTION * scaled.unit) if math.isfinite(size) else 1.0
+        scaled = Scaled.naturally(rounded, size / max(len(x), 1))
+
+
+def semidefinite_blocks(program: Program) -> list[tuple[int, int]]:
+    """The entries of each semidefinite cone, and the unknowns in it."""
+    starts, runs = program.A.starts, program.by_cone(np.arange(len(program.b)))
+    return [
+        (cone.size, len(np.unique(program.A.columns[starts[rows[0]] : starts[rows[-1] + 1]])))
+        for cone, run in runs
+        if isinstance(cone, Semidefinite)
+        for rows in run
+    ]
+
+
+def _rounded(program: Program) -> tuple[ConeProgram, Array]:
+    """In floats; and the factor of each row, which is √2 off the diagonal of a matrix."""
+    roots = np.ones(len(program.b))
+    lists: dict[str, list[Any]] = {"soc": [], "psd": [], "exp": [], "p3d": [], "pnd": []}
+    for cone, factors in program.by_cone(roots):
+        if isinstance(cone, SecondOrder):
+            lists["soc"] += [cone.size] * cone.count
+        elif isinstance(cone, Semidefinite):
+            lists["psd"] += [cone.order] * cone.count
+            factors[:] = np.where(cone.centre, 1, math.sqrt(2))
+        elif isinstance(cone, Exponential):
+            lists["exp"] += [3] * cone.count
+        elif isinstance(cone, Power) and cone.size == 3:
+            lists["p3d"] += [float(cone.alpha[0])] * cone.count
+        elif isinstance(cone, Power):
+            alpha = list(map(float, cone.alpha[:-1]))
+            lists["pnd"] += [(*alpha, 1 - sum(alpha))] * cone.count
+    soc, psd, exp, p3d, pnd = map(tuple, lists.values())
+    cones = Cones(
+        program.equations, program.linear - program.equations, soc, psd, len(exp), p3d, pnd
+    )
+    A = (program.A.floats * roots[:, None]).tocsr()
+    return ConeProgram(
+        program.P.floats, floats(program.q), A, roots * floats(program.b), cones
+    ), roots

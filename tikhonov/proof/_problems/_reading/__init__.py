@@ -1,0 +1,1 @@
+"""From a cvxpy problem to an exact program, and back."""
