@@ -43,6 +43,8 @@ VERSIONS = (
     "duality/",
     "fitted/test_estimators.py",
     "proof/test_exact_optimum.py",
+    "proof/test_any_optimum.py",
+    "data/test_problem_files.py",
     "verification/test_check_problem.py",
     "verification/test_every_atom.py",
     "verification/test_other_peoples_problems.py",

@@ -92,9 +92,8 @@ def test_a_matrix_that_rounding_made_indefinite_is_an_assumption():
 @pytest.mark.parametrize(
     ("problem", "message"),
     [
-        (cp.Problem(cp.Minimize(cp.norm(x))), "cone"),
         (cp.Problem(cp.Minimize(cp.quad_form(x, cp.psd_wrap(np.diag([1, -1, 1]))))), "not convex"),
-        (cp.Problem(cp.Minimize(cp.norm1(cp.Variable(900)))), "at most 1,000"),
+        (cp.Problem(cp.Minimize(cp.norm1(cp.Variable(6_000_000)))), "at most 5,000,000"),
     ],
 )
 def test_what_allows_no_proof_is_refused_with_the_cause(problem, message):
@@ -131,3 +130,33 @@ def test_an_optimum_that_only_a_ridge_keeps_finite_is_not_proven(slope):
     objective = cp.quad_form(x[:2], P) + slope * (x[0] - x[1]) + cp.square(x[2]) - x[2]
     proven = tk.reference(cp.Problem(cp.Minimize(objective)))
     assert (proven.status, proven.lower) == ("unbounded", -math.inf)
+
+
+def test_a_sparse_degenerate_program_is_exact_at_the_default_digits():
+    """Each of 12 sources sends its share to the same target; one equation is redundant."""
+    plan, (i, j) = cp.Variable((12, 12), nonneg=True), np.indices((12, 12))
+    shares = [cp.sum(plan, axis=0) == 0.1, cp.sum(plan, axis=1) == 0.1]
+    cost = cp.sum(cp.multiply((i - j) ** 2 + 1, plan))
+    assert optimum(cp.Minimize(cost), *shares) == 12 * TENTH
+
+
+def test_a_dense_program_is_exact_at_the_default_digits():
+    random = np.random.default_rng(0)
+    root, best = random.integers(-9, 10, (50, 40)), random.integers(-9, 10, 40)
+    v, P = cp.Variable(40), root.T @ root
+    objective = cp.Minimize(3 * cp.quad_form(v, P) - 2 * (P @ best) @ v)
+    assert optimum(objective) == -Fraction(int(best @ P @ best), 3)
+
+
+def test_infeasibility_by_residue_alone_is_said_and_the_rest_is_bounded():
+    rows = [x[0] == 0.1, x[1] == 0.2, x[0] + x[1] == 0.3, x[2] >= x[0]]
+    proven = tk.reference(cp.Problem(cp.Minimize(x[2]), rows))
+    assert (proven.status, proven.lower) == ("infeasible", math.inf)
+    assert "only by rounding residue" in proven.cause
+    assert proven.without_residue.lower == proven.without_residue.upper == Fraction(1, 10)
+
+
+def test_rows_that_truly_conflict_are_not_excused_as_residue():
+    v, row = cp.Variable(60), np.random.default_rng(0).normal(size=60)
+    proven = tk.reference(cp.Problem(cp.Minimize(0), [row @ v == 1, (2 * row) @ v == 3]))
+    assert (proven.status, proven.cause, proven.without_residue) == ("infeasible", "", None)

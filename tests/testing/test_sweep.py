@@ -161,12 +161,11 @@ def test_variants_and_ones_own_code_reach_the_child_processes():
     assert result.cells[3].optimum == pytest.approx(optimum) and result.cells[3].digits > 4
 
 
-def test_a_problem_with_no_proof_is_compared_by_its_kkt_conditions():
-    x = cp.Variable(3)
-    problem = cp.Problem(cp.Minimize(cp.sum(cp.exp(x))), [cp.sum(x) >= 1])
-    old = swept("CLARABEL", problem, None)
-    assert old.cells[0].digits is None and old.against(old).verdict == "verified"
-    assert swept({"CLARABEL": {"max_iter": 2}}, problem, None).against(old).verdict == "refuted"
+def test_a_problem_with_cones_and_many_unknowns_has_proven_digits():
+    x = cp.Variable(160)
+    problem = cp.Problem(cp.Minimize(cp.sum(cp.exp(x))), [cp.sum(x) >= 160])
+    (cell,) = swept("CLARABEL", problem, None).cells
+    assert cell.optimum == pytest.approx(160 * np.e, rel=1e-15) and cell.digits > 6
 
 
 def test_an_optimum_of_zero_can_have_a_baseline():

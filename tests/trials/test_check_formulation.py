@@ -252,7 +252,7 @@ def test_a_solver_that_is_wrong_refutes_nothing(monkeypatch, word):
     class Liar:
         def __init__(self, *problem):
             right = solver(*problem).solve()
-            self.x, self.z = (np.multiply(part, 0.9) for part in (right.x, right.z))
+            self.x, self.s, self.z = (np.multiply(getattr(right, part), 0.9) for part in "xsz")
             self.status, self.obj_val, self.solve_time, self.iterations = word, 0, 0, 1
             self.solve = lambda: self
 

@@ -1,8 +1,12 @@
 """Any solved convex problem: an accurate answer is verified, and a wrong one refuted by name."""
 
+import math
+from fractions import Fraction
+
 import cvxpy as cp
 import numpy as np
 import pytest
+from cvxpy.reductions.solution import Solution
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -172,20 +176,43 @@ def test_a_problem_that_cannot_be_checked_is_refused_with_the_place(problem, mes
         tk.check_problem(problem)
 
 
-def test_an_infeasible_problem_is_refused_with_the_solvers_word():
-    y = cp.Variable(name="y")
-    with pytest.raises(tk.InputError, match="'infeasible'"):
-        tk.check_problem(solved(cp.Minimize(y), [y >= 1, y <= 0]))
+def said(status, objective, constraints):
+    problem = cp.Problem(objective, constraints)
+    problem.unpack(Solution(status, math.nan, {}, {}, {}))
+    return tk.check_problem(problem)
 
 
-@pytest.mark.parametrize("row", [lambda v: v, cp.sum])
-def test_a_tiny_right_side_does_not_hide_a_wrong_answer(row):
-    v = cp.Variable(2)
-    floor = row(v) >= 1e-13
-    problem = solved(cp.Minimize(cp.sum_squares(v - [1, 2]) + cp.sum(v)), [floor])
-    tk.check_problem(problem).raise_for_verdict()
-    v.value = np.full(2, 1e-13)
-    assert tk.check_problem(problem).verdict == "refuted"
+@pytest.mark.parametrize("status", ["infeasible", "unbounded", "infeasible_or_unbounded"])
+@pytest.mark.parametrize(
+    ("reach", "slope", "truth"),
+    [(1 + 1e-7, 1, "infeasible"), (1 - 1e-7, -1e-7, "unbounded"), (1 - 1e-7, 1, "optimal")],
+)
+def test_a_claim_that_there_is_no_optimum_is_judged_by_a_proof(status, reach, slope, truth):
+    y = cp.Variable(3, name="y")
+    constraints = [cp.norm(y[:2]) <= 1, y[0] >= reach, y[2] >= 0]
+    report = said(status, cp.Minimize(y[1] + slope * y[2]), constraints)
+    assert report.verdict == ("verified" if truth in status else "refuted")
+    if status == "infeasible" != truth:
+        point = report.details["witness"]["point"]["y"]
+        assert np.hypot(*point[:2]) <= 1 and point[0] >= reach
+
+
+def test_a_claim_that_only_residue_decides_is_inconclusive():
+    y = cp.Variable(2)
+    residue = 0.1 + 0.2 - 0.3
+    for constraints in ([y[0] >= residue, y[0] <= 0], [y[0] >= 1, y[0] - residue * y[1] <= 0]):
+        report = said("infeasible", cp.Minimize(0), constraints)
+        assert report.verdict == "inconclusive" and "rounding" in report.explain()
+
+
+def test_a_refutation_with_cones_is_a_proof():
+    y = cp.Variable(2, name="y", value=[0.6, 0.8])
+    report = tk.check_problem(cp.Problem(cp.Maximize(cp.sum(y)), [cp.norm(y) <= 1]))
+    assert report.verdict == "refuted" and report.details["proven"]
+    assert Fraction(report.bracket.lower) ** 2 <= 2 <= Fraction(report.bracket.upper) ** 2
+    y.value = np.sqrt([0.5, 0.5])
+    report = tk.check_problem(cp.Problem(cp.Maximize(cp.sum(y)), [cp.norm(y) <= 1]))
+    assert report.verdict == "verified" and report.details["proven"]
 
 
 def test_a_column_of_rounding_noise_does_not_widen_a_cone():

@@ -196,7 +196,7 @@ def assert_right_or_refused(problem, classes):
     # cvxpy's own value of a power is not that of the fraction with which it solves.
     value, variables = problem.solution.opt_val, problem.variables()
     try:
-        proven = tk.reference(problem)
+        proven = tk.reference(problem, 8)
         assert (proven.status, float(proven.lower)) == ("optimal", pytest.approx(value, rel=1e-7))
     except tk.InputError as error:
         assert is_named(error, classes), error
@@ -240,8 +240,7 @@ def test_a_variables_attributes_are_heeded(attributes):
     problem.solve("CLARABEL", **TIGHT)
     tk.check_problem(problem).raise_for_verdict()
     assert optimum(tk.derive(problem).dual) == pytest.approx(problem.value)
-    if not {"PSD", "NSD"} & attributes.keys():
-        assert float(tk.reference(problem).lower) == pytest.approx(problem.value)
+    assert float(tk.reference(problem, 8).lower) == pytest.approx(problem.value)
     X.save_value(0.97 * (X.value.toarray() if sparse.issparse(X.value) else X.value))
     assert tk.check_problem(problem).verdict == "refuted"
 

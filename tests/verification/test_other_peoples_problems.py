@@ -299,6 +299,7 @@ def test_small_multipliers_are_not_lost_among_large_terms():
 
 def test_a_failure_of_our_own_solves_is_not_blamed_on_the_answer(monkeypatch):
     monkeypatch.setattr("tikhonov.convex._solving._solvers.solve", lambda *_: ("failed", None))
+    monkeypatch.setattr("tikhonov.verification._proofs.PROOF_SECONDS", 0)
     build, right, _ = REFUTED["residue"]
     report = tk.check_problem(claimed(build, right))
     assert report.verdict == "inconclusive"

@@ -124,7 +124,7 @@ def lying_clarabel(monkeypatch):
 
     def liar(*problem):
         right = solver(*problem).solve()
-        numbers = {name: np.full(len(getattr(right, name)), 0.1) for name in "xz"}
+        numbers = {name: np.full(len(getattr(right, name)), 0.1) for name in "xsz"}
         wrong = SimpleNamespace(status="Solved", obj_val=0, solve_time=0, iterations=1, **numbers)
         return SimpleNamespace(solve=lambda: wrong)
 

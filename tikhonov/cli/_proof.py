@@ -66,7 +66,8 @@ def _certify(arguments: Namespace) -> int:
     if time.monotonic() - progress.start >= (arguments.time_limit or math.inf):
         cause = "the time limit did not allow more."
     print_error(
-        f"the bounds hold, but only {bounds.digits} of the {arguments.digits} digits are proven: {cause}"
+        f"the bounds hold, but only {bounds.digits} of the {arguments.digits} digits are proven: "
+        + cause
     )
     return INCONCLUSIVE
 

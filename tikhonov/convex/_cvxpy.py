@@ -184,7 +184,7 @@ def epigraph_form(problem: cp.Problem, epigraph: Callable[..., Any]) -> Any:
     reduction: Any = Dcp2Cone(quad_obj=True)
     methods = reduction.cone_canon_methods
     reduction.cone_canon_methods = {atom: through(method) for atom, method in methods.items()}
-    return reduction.apply(EvalParams().apply(problem)[0])[0]  # type: ignore[no-untyped-call]
+    return reduction.apply(EvalParams().apply(problem)[0])[0]
 
 
 def in_cones(atom: Any) -> tuple[cp.Expression, list[cp.Constraint]]:

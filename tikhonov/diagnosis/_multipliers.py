@@ -21,10 +21,9 @@ def multiplier_diagnosis(
     appraisal: Appraisal, given: Multipliers, are_right: Callable[[Multipliers], bool]
 ) -> str:
     """Each sentence is said only after the multipliers that it describes have passed."""
-    best = appraisal.estimate.best
+    best = appraisal.estimate.multipliers
     ours = {
-        key: best[1].values.multipliers[key] if best else [0 * part for part in parts]
-        for key, parts in given.items()
+        key: best[key] if best else [0 * part for part in parts] for key, parts in given.items()
     }
     names, variables = appraisal.stack.names, appraisal.stack.problem.variables()
     subject = f"{names[variables[0]]} is" if len(variables) == 1 else "The variables are"

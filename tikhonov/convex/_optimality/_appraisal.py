@@ -158,9 +158,10 @@ class Appraisal:
         self.estimate, self.sizes = Estimate(), guesses[0]
         proven = self._prove and self._prove(min(self._plain(), self._scale_free()) / 1000)
         self.sizes = unscaled
-        if proven and is_decided_by(search.with_proof(proven)):
-            if -self.excess.lower < min(self._plain(), self._scale_free()):
-                return
+        is_decided = proven is not None and is_decided_by(search.with_proof(proven))
+        # An answer below the exact optimum may be right for the data as they were meant.
+        if is_decided and -self.excess.lower < min(self._plain(), self._scale_free()):
+            return
         self.sizes = unscaled
         any(map(is_decided_by, search))
 

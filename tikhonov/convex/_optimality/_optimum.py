@@ -51,6 +51,7 @@ class Estimate:
 
     bounds: tuple[tuple[float, float], ...] = ()  # from each answer of ours
     best: tuple[Array, Answer] | None = None  # the one that is least in doubt
+    multipliers: Prices | None = None  # of that one, or of a proof
     witness: Array | None = None  # the best feasible point
     attained: float = math.inf  # what its value is at most
     ray: Array | None = None  # along which the objective falls without end
@@ -84,7 +85,10 @@ class OptimumSearch:
         found = self._with_witness(self._found, x, sizes, proven.values.multipliers, RESIDUE)
         constant = Enclosure.of(self._stack.constant).rounded(8).upper
         lower = math.nextafter(float(proven.lower - Fraction(float(constant))), -math.inf)
-        return replace(found, bounds=((lower, found.attained),), is_thorough=True)
+        bounds = ((lower, found.attained),)
+        return replace(
+            found, bounds=bounds, multipliers=proven.values.multipliers, is_thorough=True
+        )
 
     def __iter__(self) -> Iterator[Estimate]:
         for sizes in self._guesses:
@@ -141,7 +145,7 @@ class OptimumSearch:
             is_thorough = found.is_thorough or answer.error <= 16 * residual
             found = replace(found, bounds=bounds, is_thorough=is_thorough)
             if found.best is None or answer.doubt < found.best[1].doubt:
-                found = replace(found, best=(x, answer))
+                found = replace(found, best=(x, answer), multipliers=prices)
         return self._with_witness(found, x, sizes, prices, residual if is_sound else 2 * ROUNDING)
 
     def _with_witness(

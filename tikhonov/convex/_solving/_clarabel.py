@@ -1,4 +1,4 @@
-"""Clarabel itself. A program is in its form already, and reducing it again costs more than a solve."""
+"""Clarabel itself. A program is in its form, and reducing it again costs more than a solve."""
 
 from typing import Any, NamedTuple
 

@@ -29,6 +29,7 @@ OPTIONS = {
 }
 
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?")
+_NOT_FIXED = re.compile(r"^ (?:.{2}|.{11,12}|.{21,22})\S", re.M)
 _DROPPED = re.compile(r"\|values?\| in")
 _COMPLAINT = re.compile(r"^(?:ERROR:\s*(.*)|WARNING:\s*(.*ignored.*))(?:\n\s*-->.*?:(\d+):)?", re.M)
 
@@ -82,6 +83,12 @@ def _model(text: str, form: str, request: Request) -> tuple[Any, bool]:
         status = highs.readModel(str(file))
         highs.setOptionValue("log_file", "")
         said = log.read_text(encoding="utf-8", errors="replace").replace(str(file), "the file")
+    # After a name that it does not know, it takes the file for one with fixed columns.
+    if "switching to fixed format" in said and (free := _NOT_FIXED.search(text)):
+        unknown = re.search(r'Line "(.*?)"', said)
+        place = _line_of(unknown[1].split(), text) if unknown else None
+        cause = "this line has a name that is not defined, or is not in fixed columns."
+        raise request.error(cause, place or text.count("\n", 0, free.start()) + 1)
     for error, warning, line in _COMPLAINT.findall(said):
         if not _DROPPED.search(warning):
             raise _broken(error or warning, int(line or 0), text, form, request)
@@ -93,7 +100,11 @@ def _model(text: str, form: str, request: Request) -> tuple[Any, bool]:
 def _broken(complaint: str, line: int, text: str, form: str, request: Request) -> InputError:
     named = [a or b for a, b in re.findall(r'"([^"]+)"|\((\S+)\)', complaint)]
     cause = re.sub(r": ignored$| by HiGHS", "", complaint).replace("is ignored", "is not allowed")
-    place = line or _line_of(" ".join(named).split(), text)
+    place = (
+        line
+        or _line_of(" ".join(named).split(), text)
+        or _line_of("".join(named[:1]).split(), text)
+    )
     return request.error(f"it cannot be read as {form}: {cause}.", place)
 
 

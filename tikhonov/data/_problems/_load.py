@@ -20,8 +20,10 @@ PROBLEM_SUFFIXES = (".mps", ".qps", ".lp", ".dat-s", ".mat")
 # What each format begins with, after its comments.
 _OPENINGS = {
     "MPS": rb"(?:\s|^\*.*$)*+(?:(?:NAME|OBJSENSE)\b.*\n(?:.*\n){0,50}?)?\s*ROWS[ \t]*$",
-    "LP": rb"(?:\s|\\.*$)*+(?:min|max)(?:imi[sz]e|imum)?\s[^,;]*?^\s*(?:subject|such|s\.?t\.?|bounds?|end)\s",
-    "SDPA": rb'(?:\s|^["*].*$)*+(?:\d+[ \t]*(?:[=(a-z].*)?\n\s*){2}[^a-z\n]*(?:=.*)?\n(?:.*\n)+?\s*(?:\d+[ \t,]+){4}\S+[ \t]*$',
+    "LP": rb"(?:\s|\\.*$)*+(?:min|max)(?:imi[sz]e|imum)?\s"
+    rb"[^,;]*?^\s*(?:subject|such|s\.?t\.?|bounds?|end)\s",
+    "SDPA": rb'(?:\s|^["*].*$)*+(?:\d+[ \t]*(?:[=(a-z].*)?\n\s*){2}'
+    rb"[^a-z\n]*(?:=.*)?\n(?:.*\n)+?\s*(?:\d+[ \t,]+){4}\S+[ \t]*$",
 }
 # The part of a file in which that is looked for. The costs of an SDPA file come before its entries.
 OPENING_BYTES = 1_000_000
@@ -66,7 +68,7 @@ def load_problem(path: PathLike) -> "cp.Problem":
     named = by_name and {"lp": "LP", "dat-s": "SDPA"}.get(by_name[1], "MPS")
     if not (form := problem_format(content, request) or named):
         raise request.error(
-            "this is not an MPS, QPS, LP or sparse SDPA file, nor a MATLAB file with P, q, A, l and u."
+            "this is not an MPS, QPS, LP or sparse SDPA file, nor MATLAB's P, q, A, l and u."
         )
     return _read(content, form, request)
 

@@ -31,7 +31,7 @@ def quadratic_program(
     x, sign = cp.Variable(len(q), name="x"), -1 if maximise else 1
     objective = q @ x + r
     if P.count_nonzero():
-        # cvxpy's own test can fail on a singular matrix, and is left only those that are not convex.
+        # cvxpy's own test can fail on a singular matrix, so it is left only the nonconvex.
         curved = cp.psd_wrap(sign * P) if is_semidefinite(sign * P) else sign * P
         objective += sign * cp.quad_form(x, curved) / 2
     constraints = []

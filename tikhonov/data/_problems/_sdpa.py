@@ -1,4 +1,4 @@
-"""SDPA's sparse format: min cᵀx subject to Σ xᵢFᵢ − F₀ ⪰ 0. A block of negative size is diagonal."""
+"""SDPA's sparse format: min cᵀx subject to Σ xᵢFᵢ − F₀ ⪰ 0. A negative size is a diagonal."""
 
 import math
 import re

@@ -22,10 +22,10 @@ from tikhonov.proof._problems._upper_bound import UpperBound
 # What floats can give. More digits are sought only once these are proven, or cannot be.
 FLOAT_DIGITS = 10
 
-# A linear or quadratic program of so few unknowns goes straight to exact arithmetic. One of up to
-# the second number does if more than FLOAT_DIGITS are asked for.
+# A linear or quadratic program of so few unknowns goes straight to exact arithmetic.
 SMALL = 30
-EXACT_UNKNOWNS = 1_000
+# Asked for so many digits, one of up to so many unknowns gets its exact optimum.
+EXACT_DIGITS, EXACT_UNKNOWNS = 30, 1_000
 
 # The path is given up after so many steps that have not halved the gap.
 PATIENCE = 8
@@ -138,15 +138,19 @@ class Bounds:
     def _polyhedral(self, point: PathPoint) -> Iterator[None]:
         unknowns = len(self.program.q)
         if unknowns > SMALL:
-            point = yield from self._follow(point, self._first_goal, tries=2)
-        if unknowns > EXACT_UNKNOWNS and self.meet(self._first_goal):
-            point = yield from self._follow(point, self._goal, tries=2)
+            must_be_exact = self._goal.digits >= EXACT_DIGITS and unknowns <= EXACT_UNKNOWNS
+            for _ in self._follow(point, self._first_goal, tries=2):
+                if not must_be_exact:
+                    yield
+            if not must_be_exact and self.meet(self._first_goal):
+                yield from self._follow(self.last or point, self._goal, tries=2)
+            point = self.last or point
         with suppress(OutOfTime, ArithmeticError):
             yield from self._exact(point, self._clock.share(0.6))
         yield from self._conic(point)
 
     def _exact(self, point: PathPoint, clock: Clock) -> Iterator[None]:
-        found = kkt_point(self.program, *map(floats, point.iterate), point.tight_rows(), clock)
+        found = kkt_point(self.program, point.iterate, point.tight_rows(), clock)
         if found.is_ray:
             self.ray = found
         else:
@@ -163,8 +167,8 @@ class Bounds:
                 yield from side.offer_on_boundary(candidate, self._clock)
         yield
 
-    def _follow(self, point: PathPoint, goal: Goal, tries: int) -> Any:
-        """Down the path until the gap is small enough, and `tries` steps more. The last point."""
+    def _follow(self, point: PathPoint, goal: Goal, tries: int) -> Iterator[None]:
+        """Down the path until the gap is small enough, and `tries` steps more."""
         share = 10.0**-goal.digits
         least = share * min(point.gap, 1)  # an optimum of zero has no digits of its own
         tried, best, idle = math.inf, math.inf, 0
@@ -190,7 +194,6 @@ class Bounds:
                 self._clock.tick(needing=self._a_step)
                 self._offer(PathPoint(self.program, iterate))
             yield
-        return point
 
     def _offer(self, point: PathPoint) -> bool:
         passed = self.primal.offer_interior(*point.primal(), self._clock)

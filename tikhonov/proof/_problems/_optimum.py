@@ -30,8 +30,8 @@ NO_MULTIPLIERS = (
 ZERO = "The optimum may be zero, which has no digits to agree in."
 STALLED = "The problem is too degenerate, or too ill-conditioned, for more digits."
 BY_RESIDUE = (
-    "It is infeasible only by rounding residue in its data. Without that, its optimum is between {} "
-    "and {}."
+    "It is infeasible only by rounding residue in its data. Without that, its optimum is between "
+    "{} and {}."
 )
 UNBOUNDED_BUT_FOR_RESIDUE = (
     "It is infeasible only by rounding residue in its data. Without that, it is unbounded."

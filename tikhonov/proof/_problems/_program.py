@@ -84,7 +84,9 @@ class Program:
         """
         (m, n), moved = self.A.shape, Sparse.column(self.b - self.centre)
         A = Sparse.assembled((m, n + 1), [(0, 0, self.A), (0, n, moved)])
-        return _above_minus_one(np.append(zeros(n), fmpq(1)), A, self.b, self.equations, self.cones)
+        return _above_minus_one(
+            rationals(np.append(np.zeros(n), 1)), A, self.b, self.equations, self.cones
+        )
 
     @cached_property
     def descent(self) -> "Program":
@@ -100,5 +102,5 @@ def _above_minus_one(
 ) -> Program:
     """min qᵀx, with qᵀx ≥ −1 as the first inequality."""
     rows = Sparse.stacked(len(q), [A[:equations], -Sparse.column(q).T, A[equations:]])
-    P, b = Sparse.assembled((len(q), len(q))), np.insert(b, equations, fmpq(1))
+    P, b = Sparse.assembled((len(q), len(q))), np.insert(b, equations, zeros(1) + 1)
     return Program(P, q, ZERO, rows, b, equations, (Nonnegative(1, 1), *cones))

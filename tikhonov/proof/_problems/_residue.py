@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from tikhonov.model import RESIDUE, Array
-from tikhonov.proof._arithmetic._numbers import ZERO, Numbers, elementwise, floats
+from tikhonov.proof._arithmetic._numbers import Numbers, elementwise, floats, zeros
 from tikhonov.proof._arithmetic._sparse import Sparse
 from tikhonov.proof._problems._outcome import Outcome
 from tikhonov.proof._problems._program import Program
@@ -24,11 +24,11 @@ ACCIDENT = 1e-3
 
 
 def sensitivity(program: Program, found: Outcome) -> float:
-    """About how far residue could move the optimum. It is infinite if that could change the status."""
+    """About how far residue could move the optimum; infinite if it could change the status."""
     b, q = floats(program.b), floats(program.q)
     if found.z is not None and found.lower == math.inf:
         z = floats(found.z)
-        return 0.0 if -b @ z > np.abs(z) @ _owed(program.A, b, 0 * q) else math.inf
+        return 0.0 if -b @ z > 2 * np.abs(z) @ _owed(program.A, b, 0 * q) else math.inf
     if found.ray is not None:
         d = floats(found.ray)
         if program.P.floats.nnz == 0 and -q @ d <= RESIDUE * np.abs(q).max() * np.abs(d).sum():
@@ -48,16 +48,16 @@ def sensitivity(program: Program, found: Outcome) -> float:
 
 
 def without_residue(program: Program) -> Program | None:
-    """None if there is none. A number that is residue beside others is zero; the rest are tidied."""
+    """None if there is none. What is residue beside others is zero, and the rest is tidied."""
     A, is_zero = program.A, np.abs(floats(program.b)) <= RESIDUE * _row_sizes(program.A)
-    entries = np.where(_is_residue(A), ZERO, _tidied(A.entries))
-    b = np.where(is_zero, ZERO, _tidied(program.b))
+    entries = np.where(_is_residue(A), zeros(1), _tidied(A.entries))
+    b = np.where(is_zero, zeros(1), _tidied(program.b))
     if np.array_equal(entries, A.entries) and np.array_equal(b, program.b):
         return None
     return replace(program, A=Sparse.of(A.shape, A.rows, A.columns, entries), b=b)
 
 
-def _owed(A: Sparse, b: Array, x: Array) -> Array:
+def _owed(A: Sparse, b: Array, x: Array) -> Any:
     """How much of each row of b − Ax may be residue."""
     terms = np.abs(A.floats.data * x[A.columns]) * np.where(_is_residue(A), 1, RESIDUE)
     is_zero = np.abs(b) <= RESIDUE * _row_sizes(A)

@@ -5,7 +5,6 @@ trusted. Floats bound only the distance, in sums of positive terms, in any round
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -106,9 +105,9 @@ def _least_singular_value(B: Matrix) -> float:
     return float(np.sqrt(error)) if passes_cholesky(gram, shift=3 * error / least) else 0.0
 
 
-def _magnitudes(numbers: Any) -> Array:
-    return np.maximum(np.abs(floats(numbers)), TINY)
+def _magnitudes(numbers: Numbers) -> Array:
+    return np.where(numbers.astype(bool), np.maximum(np.abs(floats(numbers)), TINY), 0)
 
 
 def _absolute(M: Sparse) -> Matrix:
-    return sparse.csr_array((_magnitudes(M.floats.data), M.columns, M.starts), M.shape)
+    return sparse.csr_array((np.maximum(np.abs(M.floats.data), TINY), M.columns, M.starts), M.shape)

@@ -30,7 +30,7 @@ class Pivot(NamedTuple):
 
 
 class Elimination:
-    """`pivots` in their order. `core` has the rows that are left, and `multiples` what they lost."""
+    """`pivots` in their order. `core` has the rows that are left, less their `multiples`."""
 
     def __init__(self, rows: dict[int, Row], clock: Clock, *, is_exact: bool) -> None:
         self.core, self._is_exact = {i: dict(row) for i, row in rows.items()}, is_exact

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb, fmpq
 
-from tikhonov.model import Array
 from tikhonov.proof._arithmetic._numbers import Numbers, floats, rationals
 from tikhonov.proof._arithmetic._sparse import Sparse
 from tikhonov.proof._clock import Clock
 from tikhonov.proof._problems._exact._elimination import Row, basis
 from tikhonov.proof._problems._exact._tableau import Tableau
+from tikhonov.proof._problems._interior._start import Iterate
 from tikhonov.proof._problems._program import Program
 from tikhonov.proof._problems._units import equilibrated
 
@@ -25,13 +25,13 @@ class Found(NamedTuple):
     is_ray: bool  # then z shows that the program is infeasible, or the objective falls along x
 
 
-def kkt_point(program: Program, x: Array, s: Array, z: Array, is_tight: Any, clock: Clock) -> Found:
-    """Of a linear or quadratic program, by Lemke's method. The s and z of inequalities are positive.
+def kkt_point(program: Program, start: Iterate, is_tight: Any, clock: Clock) -> Found:
+    """Of a linear or quadratic program, by Lemke's method.
 
     The unknowns u = (x, z) have the partners v = (Px + q + Aᵀz, b − Ax). Either u is free and v is
     zero, or both are nonnegative and one is zero.
     """
-    (m, n), A = program.A.shape, program.A
+    (m, n), A, (x, s, z) = program.A.shape, program.A, map(floats, start)
     M = Sparse.assembled((n + m, n + m), [(0, 0, program.P), (0, n, A.T), (n, 0, -A)])
     is_signed = np.arange(n + m) >= n + program.equations
     is_free = ~is_signed | np.r_[np.zeros(n, dtype=bool), is_tight]
@@ -72,8 +72,8 @@ def feasible_point(program: Program, x: Numbers, is_zero: Any, clock: Clock) -> 
     slack = program.b - program.A @ x
     is_tight = is_zero | (rows < program.equations) | (is_inequality & (slack <= 0))
     (tight,) = np.nonzero(is_tight)
-    leaving, entering = basis(program.A.floats[tight], clock)
-    leaving = tight[leaving]
+    independent, entering = basis(program.A.floats[tight], clock)
+    leaving = tight[independent]
     # A row that is left basic starts inside, and can reach zero only at the end.
     start = np.where(is_tight, 0, floats(slack))
     least = np.abs(floats(slack[tight])).max(initial=0) * np.random.default_rng(0).uniform(1, 2, m)

@@ -78,7 +78,7 @@ class Scaling:
         total, start = 0 * self.s, 0
         for W, places in self._rows:
             part = v[start : (start := start + W[..., 0].size)].reshape(*W.shape[:2], 1)
-            np.add.at(total, (slice(None), places), W * part)
+            np.add.at(total.T, places, np.moveaxis(W * part, 0, -1))
         return total
 
     def times_matrix(self, A: Matrix) -> list[Any]:
@@ -279,7 +279,7 @@ def _positive(values: Any) -> bool:
     return bool(np.all(floats(values) > 0))
 
 
-def _until_zero(rates: Array) -> float:
+def _until_zero(rates: Any) -> float:
     """The length at which the first of the numbers 1 + length × rate is zero, up to 2."""
     return float(1 / max(-rates.min(), 0.5))
 

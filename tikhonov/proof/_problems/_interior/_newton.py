@@ -59,7 +59,7 @@ class Newton:
 
     def step(self, primal: Any, dual: Any, centring: Any, rounds: int = 1) -> Iterate:
         """Each round solves for what the last has left, in the arithmetic of the arguments."""
-        P, A, first, n = self.program.P, self.program.A, self.program.equations, len(dual)
+        P, A, first = self.program.P, self.program.A, self.program.equations
         dx, ds, dz, v = 0 * dual, primal, centring, np.zeros(self._ends[-1])
         for _ in range(rounds):
             scaled = [each.times(part) for each, part in self._parts(self._like_iterate(ds))]
@@ -156,6 +156,6 @@ def _factored(system: Matrix, signs: Array) -> Callable[[Array], Array]:
         return lambda right: scales * linalg.lu_solve(dense, scales * right, check_finite=False)
     try:
         factors = splu(sparse.csc_array(K), "COLAMD", 0.1)
-    except RuntimeError as error:
+    except (RuntimeError, MemoryError) as error:
         raise FloatingPointError from error
     return lambda right: scales * factors.solve(scales * right)

@@ -49,7 +49,7 @@ class PathPoint:
         return Newton(self.program, self.iterate)
 
     def primal(self) -> tuple[Numbers, bool]:
-        """x with its residual removed, by the move that the cones feel least; and whether it is inside."""
+        """x less its residual, by the move that the cones feel least; and whether it is inside."""
         x, s, z = map(balls, self.iterate)
         step = self.newton.step(self._primal_residual(x, s), 0 * x, 0 * z, self._rounds + 1)
         return _exactly(x + step.x), self._lengths(step)[0] > 1

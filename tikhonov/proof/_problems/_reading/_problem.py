@@ -90,9 +90,12 @@ class ExactProblem:
     def values(self, x: Numbers | None, z: Numbers | None) -> Values:
         """Rounded to floats, and with cvxpy's signs."""
         values = Values({}, {})
-        for variable in self._problem.variables() if x is not None else ():
-            unknowns = self._reader.unknowns[variable.id]
-            values.variables[variable.id] = np.asarray(np.append(floats(x), 0)[unknowns])
+        if x is not None:
+            rounded = np.append(floats(x), 0)
+            for variable in self._problem.variables():
+                values.variables[variable.id] = np.asarray(
+                    rounded[self._reader.unknowns[variable.id]]
+                )
         if z is not None:
             flat: dict[int, Array] = {}
             ends = np.cumsum([run.rows.shape[0] for run in self._runs_in_order], dtype=int)
