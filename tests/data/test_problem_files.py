@@ -4,6 +4,7 @@ import gzip
 import json
 from fractions import Fraction
 
+import highspy
 import numpy as np
 import pytest
 from scipy import io, sparse
@@ -91,6 +92,44 @@ def test_even_tiny_coefficients_arrive_unchanged(text, spelt, saved):
     assert "rows ≥" in proven.multipliers
 
 
+def test_fixed_columns_allow_spaces_in_names(saved):
+    text = """\
+NAME          FIXED
+OBJSENSE MAXIMIZE
+OBJNAME
+    GAIN
+ROWS
+ N  UNUSED
+ N  GAIN
+ E  ROW 1
+COLUMNS
+    X 1       GAIN               3.0   ROW 1            1.0D2
+    X 1       UNUSED            -1.0
+RHS
+              ROW 1              2.0
+RANGES
+    RANGE     ROW 1              3.0
+ENDATA
+"""
+    assert tk.reference(load_problem(saved(text))).lower == Fraction(15, 100)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_what_highs_writes_has_the_optimum_that_highs_finds(seed, tmp_path):
+    random, highs = np.random.default_rng(seed), highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    sides = [(-np.inf, 4), (-3, np.inf), (-2, 5), (0, 0), (0, np.inf), (-np.inf, np.inf)]
+    for k in random.permutation(6):
+        highs.addCol(random.integers(-5, 6), *sides[k], 0, [], [])
+    for k in random.permutation(10):
+        highs.addRow(*sides[min(k, 2 + (k == 9))], 6, np.arange(6), random.integers(-4, 5, 6))
+    highs.changeObjectiveOffset(7)
+    highs.changeObjectiveSense([highspy.ObjSense.kMinimize, highspy.ObjSense.kMaximize][seed % 2])
+    highs.writeModel(str(path := tmp_path / "drawn.mps"))
+    highs.run()
+    assert float(tk.reference(load_problem(path)).lower) == pytest.approx(highs.getObjectiveValue())
+
+
 def test_a_concave_maximum_is_read_as_one(saved):
     text = "Maximize\n obj: 3 a + [ -2 a^2 ] / 2\nBounds\n a <= 1e30\nEnd\n"
     assert tk.reference(load_problem(saved(text))).lower == Fraction(9, 4)
@@ -112,10 +151,17 @@ def test_a_matlab_file_of_a_qp(tmp_path):
     [
         (MPS, "cost 3", "cost 3,5", "line 7.*3,5"),
         (MPS, "b reach", "b raech", "line 8.*raech"),
-        (MPS, "1e-14\n", "1e-14\n    b reach 5\n", "line 8.*duplicate"),
-        (MPS, "b reach 1e-14", "b r 1", "line 8.*not defined"),
+        (MPS, "1e-14\n", "1e-14\n    b reach 5\n", "line 9.*given before"),
+        (MPS, "reach 1\n", "reach\n", "line 7.*pairs"),
+        (MPS, "UP bound b", "UP bound c", "line 16.*not defined"),
+        (MPS, "RANGES\n    range", "    other", "line 11.*second set"),
+        (MPS, " G reach", " G reach\n L reach", "line 6.*declared before"),
+        (MPS, "ROWS", "OBJSENSE BIGGEST\nROWS", "line 3.*MAX or MIN"),
+        (MPS, " a comment", "SENSE:Maximize", "only a comment"),
+        (MPS, "QUADOBJ", "QCMATRIX reach", "line 17.*not read"),
+        (MPS, "QUADOBJ", "QMATRIX\n    a b 1e-9", "both triangles"),
         (MPS, "ENDATA\n", "", "line 19.*cut short"),
-        (MPS, " LO bound b 4", " LI bound b 4", 'line 8: "b" is an integer'),
+        (MPS, " LO bound b 4", " LI bound b 4", 'line 15: "b" is an integer'),
         (MPS, " LO bound b 4\n UP bound b 4.5", " UP bound b -1", "line 15.*negative upper bound"),
         (LP, ">= 2", ">= two", "line 5.*two"),
         (LP, "reach: a", "reach: 5 + a", "line 5.*constant"),

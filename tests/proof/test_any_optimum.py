@@ -42,6 +42,8 @@ CLOSED_FORMS = {
         [cp.quad_form(x, P) <= 1],
         lambda: (arb(2) / 3 + 1 / arb(0.1)).sqrt(),
     ),
+    "a huge square": (cp.Maximize(t), [t**2 <= 2e10], lambda: arb(2e10).sqrt()),
+    "a huge exponential": (cp.Minimize(cp.exp(t)), [t >= 25], lambda: arb(25).exp()),
     "dependent equations": (
         cp.Minimize(cp.norm(x)),
         [cp.sum(x) == 1, 3 * cp.sum(x) == 3, x[0] <= 0, x[0] >= 0],

@@ -35,8 +35,8 @@ def bound(x, A, b, equations, *cone, q=None, P=None):
 
 ON_THE_EDGE = [
     (cones.Nonnegative(1, 1), [0], 0, -1),
-    (cones.SecondOrder(1, 3), [5, 3, 4], 0, -1),
-    (cones.SecondOrder(1, 3), [5, 3, -4], 2, -1),
+    (cones.SecondOrder(1, 3), [8, 2, 4], 1, -1),
+    (cones.SecondOrder(1, 3), [8, 2, -4], 2, -1),
     (cones.Semidefinite(1, 3), [1, 2, 4], 1, 1),
     (cones.Exponential(1, 3), [0, 1, 1], 0, 1),
     (cones.Exponential(1, 3), [0, 1, 1], 1, 1),

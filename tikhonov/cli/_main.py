@@ -11,7 +11,7 @@ from typing import NoReturn
 from tikhonov import __version__
 from tikhonov._errors import InputError, SolverError, plain
 from tikhonov.cli import _audit, _check, _derive, _native, _proof, _sweep, _verify
-from tikhonov.cli._output import BAD_INPUT, INCONCLUSIVE, end_progress, print_error
+from tikhonov.cli._output import BAD_INPUT, INCONCLUSIVE, end_progress, only_json, print_error
 from tikhonov.cli._stored import check_outputs
 
 COMMANDS = (_verify, _derive, _check, _proof, _audit, _sweep, _native)
@@ -54,6 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             afterwards.callback(sys.stdout.flush)
             afterwards.callback(end_progress)
             check_outputs(arguments := build_parser().parse_args(argv))
+            if getattr(arguments, "json", False):
+                afterwards.enter_context(only_json())
             return int(arguments.run(arguments))
     except BrokenPipeError:
         return BROKEN_PIPE

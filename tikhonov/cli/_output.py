@@ -1,11 +1,14 @@
 """Exit codes, and what goes to which stream."""
 
+import ctypes
+import io
 import json
+import os
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from typing import Any
 
 from tikhonov._errors import plain
@@ -16,6 +19,9 @@ EXIT_CODES = {"verified": VERIFIED, "refuted": REFUTED, "inconclusive": INCONCLU
 # The progress bar that is on the terminal, if any. It is cleared before anything is printed.
 _bar = ExitStack()
 end_progress = _bar.close
+
+# Where the JSON waits while stdout is diverted.
+_json_stream: list[io.StringIO] = []
 
 
 def add_command(
@@ -40,7 +46,27 @@ def emit(
 
 def print_json(content: dict[str, Any]) -> None:
     end_progress()
-    print(json.dumps(content, allow_nan=False))
+    print(json.dumps(content, allow_nan=False), file=_json_stream[-1] if _json_stream else None)
+
+
+@contextmanager
+def only_json() -> Iterator[None]:
+    """Whatever else is printed meanwhile goes to stderr, though a solver prints it from C."""
+    sys.stdout.flush()
+    _json_stream.append(held := io.StringIO())
+    try:
+        with ExitStack() as afterwards:
+            with suppress(OSError):  # stderr may be closed
+                afterwards.callback(os.close, stdout := os.dup(1))
+                os.dup2(2, 1)
+                afterwards.callback(os.dup2, stdout, 1)
+            if os.name == "posix":  # C holds back what it prints to a pipe
+                afterwards.callback(ctypes.CDLL(None).fflush, None)
+            afterwards.enter_context(redirect_stdout(sys.stderr))
+            yield
+    finally:
+        _json_stream.pop()
+    sys.stdout.write(held.getvalue())
 
 
 def print_error(message: str) -> None:

@@ -11,8 +11,11 @@ from tikhonov._errors import InputError
 
 HELP = (
     "NAME is our best effort with a cvxpy solver, and all is Clarabel, ECOS and OSQP; "
-    "NAME:key=value,... or NAME: is one plain solve; module:object is your own; may be repeated"
+    "NAME:key=value,... or NAME: is one plain solve; module:object is your own, and "
+    "qp:module:function one of (P, q, G, h, A, b); may be repeated"
 )
+
+_QP = re.compile(r"^qp:(?=[\w.]+:[\w.]+(:|$))")
 
 
 def read_solvers(texts: list[str] | None) -> list[Any] | None:
@@ -21,14 +24,14 @@ def read_solvers(texts: list[str] | None) -> list[Any] | None:
 
 def is_inert(text: str) -> bool:
     """Whether it imports nothing, and gives a solver no word that could name a file."""
-    module, _, options = _parts(text)
+    module, _, options = _parts(_QP.sub("", text))
     return not module and all(isinstance(value, int | float) for value in options.values())
 
 
 def _solver(text: str) -> Any:
     from tikhonov.convex import Solver
 
-    module, name, options = _parts(text)
+    module, name, options = _parts(_QP.sub("", text))
     if not module:
         return Solver(name, **options) if ":" in text else name
     sys.path.append(os.getcwd())
@@ -39,7 +42,7 @@ def _solver(text: str) -> Any:
             f"--solver {text}: cannot import {name} from {module} ({error}). Options are written "
             "as NAME:key=value."
         ) from error
-    return Solver(found, **options)
+    return (Solver.qp if _QP.match(text) else Solver)(found, **options)
 
 
 def _parts(text: str) -> tuple[str, str, dict[str, Any]]:

@@ -28,15 +28,27 @@ def register(commands: Any) -> None:
         help="solve a grid of problems with every formulation and solver; find regressions",
         description="Solve data sets × kernels × C × formulations × solvers, and count the proven "
         "digits of each objective, from one plain solve and at our best effort. "
+        "DATA may also be MPS, QPS, LP or SDPA files, or folders of them. "
         "To resume an interrupted sweep, run the same command again.",
     )
     parser.set_defaults(**{flag.dest: None for flag in grid.flags})  # None means "not given"
     add = parser.add_argument_group("the run").add_argument
     add("--save", metavar="FILE", help="write the results as a baseline")
     add("--against", metavar="BASELINE", help="exit 1 on a regression; its grid is the default")
+    add(
+        "--strict",
+        action="store_true",
+        help="exit 1 if a plain solve is wrong, with no baseline too",
+    )
     add("--html", metavar="FILE", help="also write one self-contained page")
     add("--export", metavar="FOLDER", help="write each failing cell as a script and a QPS file")
-    add("--rtol", type=float, default=1e-6, metavar="R", help="never a regression; default: 1e-6")
+    add(
+        "--rtol",
+        type=float,
+        default=1e-6,
+        metavar="R",
+        help="the accuracy that is enough; default: 1e-6",
+    )
     add("--time-limit", type=float, default=60, metavar="SECONDS", help="a solve; default: 60")
     add("--jobs", type=int, metavar="N", help="solves at once; default: one a core")
     add("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
@@ -130,42 +142,40 @@ def run(arguments: Namespace) -> int:
     result = replace(result, arguments=GridFlags().command_line(arguments))
     if arguments.save is not None:
         result.save(arguments.save)
+    own = result.report(arguments.rtol)
     comparison = result.against(baseline, arguments.rtol) if baseline else None
     if arguments.html is not None:
         write_atomically(arguments.html, result.to_html(baseline, arguments.rtol))
     if arguments.export is not None:
-        _export(result, comparison, arguments.export)
+        _export(result, comparison or own, arguments.export)
     print_aside(timings_text(result.cells, comparison))
     emit(
         arguments,
-        _untimed_json(result, comparison),
-        lambda: [results_text(result.cells, comparison)],
+        _untimed_json(result, own, comparison),
+        lambda: [results_text(result.cells, own, comparison)],
     )
     journal.remove()
-    return EXIT_CODES[comparison.verdict if comparison else "verified"]
+    verdicts = {report.verdict for report in (comparison, arguments.strict and own) if report}
+    return EXIT_CODES[next((v for v in ("refuted", "inconclusive") if v in verdicts), "verified")]
 
 
-def _untimed_json(sweep: Any, comparison: Any) -> dict[str, Any]:
-    from tikhonov.render import KINDS
+def _untimed_json(sweep: Any, own: Any, comparison: Any) -> dict[str, Any]:
+    from tikhonov.render import KINDS, OWN_KINDS
 
     content: dict[str, Any] = sweep.to_dict()
     for cell in content["cells"]:
         del cell["seconds"], cell["plain"]["seconds"]
-    if comparison:
-        content["verdict"], content["notes"] = comparison.verdict, comparison.notes
-        content["findings"] = [
-            {"kind": KINDS[c.status], "cell": c.name, "detail": c.detail}
-            for c in comparison.troubled
-        ]
-    return content
-
-
-def _export(result: Any, comparison: Any, folder: str) -> None:
-    """The regressions; without a baseline, the plain solves with no answer or a false status."""
-    regressed = {c.name for c in comparison.checks if c.status == "fail"} if comparison else None
-    cells = [
-        c for c in result.cells if (c.is_failing if regressed is None else c.name in regressed)
+    report, kinds = (comparison, KINDS) if comparison else (own, OWN_KINDS)
+    findings = [
+        {"kind": kinds[c.status], "cell": c.name, "detail": c.detail} for c in report.troubled
     ]
+    return content | {"verdict": report.verdict, "notes": report.notes, "findings": findings}
+
+
+def _export(result: Any, report: Any, folder: str) -> None:
+    """The cells that fail in it."""
+    failed = {check.name for check in report.checks if check.status == "fail"}
+    cells = [cell for cell in result.cells if cell.name in failed]
     for cell in cells:
         print_aside(f"Exported {', '.join(map(str, result.export(cell, folder)))}")
     if not cells:
@@ -203,19 +213,34 @@ def _journal_path(arguments: Namespace, grid: "Grid") -> Path:
 
 
 def _make_grid(arguments: Namespace) -> "Grid":
+    from tikhonov.data import ProblemFile
     from tikhonov.model import Instance, resolve_loss
-    from tikhonov.testing import Grid, SweptProblem
+    from tikhonov.testing import Grid, SweptProblem, problems_named
 
     def flags(**changes: Any) -> Namespace:
         return Namespace(**vars(arguments) | changes)
 
     solvers, loss = read_solvers(arguments.solver), resolve_loss(arguments.loss)
-    problems = []
+    problems, files = [], []
     # A cell is named after its file, so that a baseline holds wherever the file is kept.
-    names = {source: Path(source).name for source in arguments.data}
-    for source, file in names.items():
-        name = file if list(names.values()).count(file) == 1 else source
-        data = load_data(flags(data=source), regression=loss.regression)
+    short = {source: Path(source).name for source in arguments.data}
+    for source, file in short.items():
+        name = file if list(short.values()).count(file) == 1 else source
+        try:
+            data = (
+                None
+                if Path(source).is_dir()
+                else load_data(flags(data=source), regression=loss.regression)
+            )
+        except ProblemFile:
+            if source == "-":
+                raise InputError(
+                    "a sweep reads a problem from its file, not from a pipe."
+                ) from None
+            data = None
+        if data is None:
+            files.append(source)
+            continue
         for kind in dict.fromkeys(arguments.kernel or ["rbf"]):
             kernel = make_kernel(flags(kernel=kind), data.X.shape[1])
             try:
@@ -225,4 +250,13 @@ def _make_grid(arguments: Namespace) -> "Grid":
             problems += [
                 SweptProblem(name, base.with_C(C)) for C in dict.fromkeys(arguments.C or [1.0])
             ]
-    return Grid.of(problems, arguments.formulation or FORMULATIONS, solvers)
+    if not files:
+        return Grid.of(problems, arguments.formulation or FORMULATIONS, solvers)
+    given = [word for word in GridFlags().command_line(flags(data=[], solver=None)) if word != "--"]
+    if given and not problems:
+        raise InputError(
+            f"{files[0]} holds whole problems, so {given[0].split('=')[0]} does not apply."
+        )
+    more, left_out = problems_named(files)
+    names = arguments.formulation and [*arguments.formulation, "as written"]
+    return Grid.of([*problems, *more], names, solvers, left_out)

@@ -15,6 +15,7 @@ from ._convexity import is_semidefinite as is_semidefinite
 from ._convexity import stored_numbers as stored_numbers
 from ._cvxpy import IS_THREAD_SAFE as IS_THREAD_SAFE
 from ._cvxpy import assign as assign
+from ._cvxpy import constructor_settings as constructor_settings
 from ._cvxpy import epigraph_form as epigraph_form
 from ._cvxpy import ids_in_use as ids_in_use
 from ._cvxpy import in_cones as in_cones
@@ -51,7 +52,12 @@ from ._program import ConeProgram as ConeProgram
 from ._solving._best import best_of as best_of
 from ._solving._clarabel import call_clarabel as call_clarabel
 from ._solving._plain import Solver as Solver
+from ._solving._plain import answer_of as answer_of
 from ._solving._plain import solvers_named as solvers_named
+from ._solving._qp_function import EQUATIONS as EQUATIONS
+from ._solving._qp_function import INEQUALITIES as INEQUALITIES
+from ._solving._qp_function import QP as QP
+from ._solving._qp_function import QPAnswer as QPAnswer
 from ._solving._scaling import Scaled as Scaled
 from ._solving._search import ACCURATE as ACCURATE
 from ._solving._search import EXHAUSTED as EXHAUSTED
@@ -63,9 +69,10 @@ from ._solving._search import best_answer as best_answer
 from ._solving._solvers import DEFAULT_SOLVERS as DEFAULT_SOLVERS
 from ._solving._solvers import NoOptimum as NoOptimum
 from ._solving._solvers import UnsupportedCone as UnsupportedCone
-from ._solving._solvers import counted_iterations as counted_iterations
+from ._solving._solvers import counted_work as counted_work
 from ._standard_form import StandardForm as StandardForm
 from ._values import Values as Values
+from ._values import detached as detached
 from ._values import hold as hold
 from ._values import number_of as number_of
 from ._values import values_of as values_of

@@ -204,6 +204,13 @@ def settings_of(node: Node) -> list[Any]:
     return settings[:-1] if isinstance(node, cp.Constraint) else settings  # less its serial number
 
 
+def constructor_settings(node: Any) -> list[Any]:
+    """As `settings_of`, where that is right. Up to 1.7 a geometric mean keeps other things."""
+    if type(node).__name__ == "geo_mean":
+        return [list(node.p), max(weight.denominator for weight in node.w_dyad)]
+    return settings_of(node)
+
+
 def ids_in_use(elsewhere: int = 0) -> int:
     """The next serial number, kept past those of a process whose variables are unpickled here."""
     ID_COUNTER.count = max(ID_COUNTER.count, elsewhere)

@@ -44,5 +44,6 @@ __all__ = [
 ]
 from tikhonov.formulations._core._coordinates import Coordinates as Coordinates
 from tikhonov.formulations._core._formulation import named_problem as named_problem
+from tikhonov.formulations._core._input import names_for as names_for
 from tikhonov.formulations._core._pieces import row_count as row_count
 from tikhonov.formulations._core._pieces import stated as stated

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from tikhonov._errors import InputError
 from tikhonov.model import BaseInstance, Progress, positive, silent
 from tikhonov.proof._svm_reference import check_digits, svm_reference
 
@@ -42,6 +43,8 @@ def reference(
     >>> tk.reference(instance).lower
     Fraction(37, 2)
     """
+    if not callable(progress):
+        raise InputError(f"progress must be a function, such as print, not {progress!r}.")
     if time_limit is not None and time_limit != math.inf:
         time_limit = positive(time_limit, "the time limit")
     if isinstance(instance, BaseInstance) or not hasattr(instance, "solve"):

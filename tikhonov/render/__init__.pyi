@@ -14,5 +14,6 @@ from ._proof import print_recheck as print_recheck
 from ._sweep import results_text as results_text
 from ._sweep import timings_text as timings_text
 from ._sweep_page import KINDS as KINDS
+from ._sweep_page import OWN_KINDS as OWN_KINDS
 from ._sweep_page import sweep_page as sweep_page
 from ._terminal import print_report as print_report

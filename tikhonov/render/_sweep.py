@@ -5,18 +5,20 @@ from itertools import groupby
 from typing import Any
 
 from tikhonov._errors import plain
-from tikhonov.render._sweep_page import KINDS, counts
+from tikhonov.render._sweep_page import KINDS, OWN_KINDS, counts
 from tikhonov.render._text import table, wrapped
 from tikhonov.report import Cell, Check, Report, Status, shown
 
 
-def results_text(cells: Sequence[Cell], comparison: Report | None) -> str:
+def results_text(cells: Sequence[Cell], own: Report, comparison: Report | None) -> str:
     heading = "Proven digits of the objective: one plain solve / our best effort"
     lines = [heading, *_table(cells, shown)]
-    if troubles := [line for cell in cells for line in _troubles(cell)]:
+    wrong = [f"{OWN_KINDS[c.status]}: {c.name}: {c.detail}" for c in own.troubled]
+    if troubles := [*wrong, *(line for cell in cells for line in _troubles(cell))]:
         lines += ["", *troubles]
+    lines += ["", *(line for note in own.notes for line in wrapped(note)), counts(own)]
     if comparison:
-        lines += ["", *(line for note in comparison.notes for line in wrapped(note))]
+        lines += [line for note in comparison.notes for line in wrapped(note)]
         lines += [*map(_line, comparison.troubled), counts(comparison)]
     return plain("\n".join(lines))
 
@@ -38,18 +40,16 @@ def _table(cells: Sequence[Cell], entry: Callable[[Any], str]) -> list[str]:
     rows = [["data", "kernel", "C", "formulation", *solvers]]
     for (data, kernel, C, formulation), group in groupby(cells, lambda c: c.place[:4]):
         by_label = {cell.label: cell for cell in group}
-        rows.append(
-            [data, kernel, f"{C:g}", formulation, *(both(by_label.get(s)) for s in solvers)]
-        )
-    return table(rows)
+        words = [data, kernel, f"{C:g}" if C else "", formulation.removeprefix("as written")]
+        rows.append([*words, *(both(by_label.get(s)) for s in solvers)])
+    used = [k for k in range(len(rows[0])) if any(row[k] for row in rows[1:])]
+    return table([[row[k] for k in used] for row in rows])
 
 
 def _troubles(cell: Cell) -> Iterator[str]:
-    once = cell.plain or cell
-    if cell.is_failing:
-        untruth = cell.false_status(once)
-        yield f"{cell.name}, plain: {f'it says {untruth}' if untruth else once.detail}"
-    if cell.detail and cell.outcome != "skipped" and cell.detail != once.detail:
+    """Those of our best effort."""
+    is_news = cell.detail != (cell.plain or cell).detail and not cell.is_rightly_unsolved(cell)
+    if cell.detail and cell.outcome != "skipped" and is_news:
         yield f"{cell.name}: {cell.detail}"
 
 

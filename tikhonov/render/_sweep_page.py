@@ -11,20 +11,30 @@ from tikhonov.render import _plots as plots
 from tikhonov.render import _wording as wording
 from tikhonov.render._html import rendered
 from tikhonov.render._tables import Entry, TextTable
-from tikhonov.report import NOISE_DIGITS, Cell, Report, Solve, Status, shown
+from tikhonov.report import NO_OPTIMUM, NOISE_DIGITS, Cell, Report, Solve, Status, shown
 
 KINDS = {Status.FAIL: "regression", Status.INCONCLUSIVE: "undecided", Status.PASS: "slower"}
+OWN_KINDS = {Status.FAIL: "wrong", Status.INCONCLUSIVE: "undecided"}
 
 # A longer list of cells is folded away.
 OPEN_ROWS = 40
+
+# A time is stored to this, and may have been rounded to zero.
+LEAST_SECONDS = 1e-6
 
 Pairs = Sequence[tuple[Cell, Cell]]
 
 
 def sweep_page(
-    cells: Sequence[Cell], versions: dict[str, str], comparison: Report | None, both: Pairs
+    cells: Sequence[Cell],
+    versions: dict[str, str],
+    own: Report,
+    comparison: Report | None,
+    both: Pairs,
 ) -> str:
     figures = {
+        "The share of the problems that each plain solve gets right, within a factor of the "
+        "quickest that does.": partial(_profile, cells, own),
         "The plain solves: the higher and the further left, the better.": partial(
             _plot, cells, True
         ),
@@ -36,6 +46,15 @@ def sweep_page(
         "sweep.html",
         figures,
         whole=True,
+        own=own,
+        own_counts=counts(own),
+        failures=TextTable(
+            ["cell", "counts as", "why"],
+            [
+                [Entry(c.name), Entry(OWN_KINDS[c.status], c.status), Entry(c.detail)]
+                for c in own.troubled
+            ],
+        ),
         comparison=comparison,
         counts=comparison and counts(comparison),
         changes=comparison and _changes(comparison, both),
@@ -46,9 +65,12 @@ def sweep_page(
     )
 
 
-def counts(comparison: Report) -> str:
-    _, failed, undecided = (len(comparison.checks_with(status)) for status in Status)
-    compared = comparison.details["compared"]
+def counts(report: Report) -> str:
+    """Of a comparison, or of a sweep's own verdict."""
+    _, failed, undecided = (len(report.checks_with(status)) for status in Status)
+    if "judged" in report.details:
+        return f"Plain solves judged: {report.details['judged']}. Wrong: {failed}. Undecided: {undecided}."
+    compared = report.details["compared"]
     return f"Cells compared: {compared}. Regressions: {failed}. Undecided: {undecided}."
 
 
@@ -84,7 +106,8 @@ def _summary(cells: Sequence[Cell]) -> TextTable:
     ):
         failing = sum(cell.is_failing for cell in group)
         row = [label, wording.spoken(formulation), f"{len(group):,}"]
-        row += [*_range([cell.plain for cell in group]), *_range(group)]
+        finite = [cell for cell in group if cell.truth not in NO_OPTIMUM]
+        row += [*_range([cell.plain for cell in finite]), *_range(finite)]
         rows.append([*map(Entry, row), Entry(f"{failing:,}", Status.FAIL if failing else "")])
     header = ["solver", "formulation", "cells", "plain, median", "plain, worst"]
     header += ["best effort, median", "best effort, worst", "plain failures"]
@@ -128,8 +151,8 @@ def _plot(cells: Sequence[Cell], is_plain: bool) -> Any:
     points = defaultdict(list)
     for cell in cells:
         solve = cell.plain if is_plain else cell
-        if solve and (digits := _counted(solve)) is not None:
-            points[cell.label].append((max(solve.seconds, 1e-4), digits))
+        if solve and cell.truth not in NO_OPTIMUM and (digits := _counted(solve)) is not None:
+            points[cell.label].append((max(solve.seconds, LEAST_SECONDS), digits))
     if not points:
         raise InputError("no solve has proven digits.")
     ax, labels = plots.new_axes(), list(dict.fromkeys(cell.label for cell in cells))
@@ -150,8 +173,40 @@ def _plot(cells: Sequence[Cell], is_plain: bool) -> Any:
             rasterized=many,
             **style,
         )
-    seconds = [max(s.seconds, 1e-4) for cell in cells for s in (cell, cell.plain) if s]
+    seconds = [max(s.seconds, LEAST_SECONDS) for cell in cells for s in (cell, cell.plain) if s]
     ax.set(xscale="log", xlabel="seconds", xlim=(min(seconds) / 3, 3 * max(seconds)))
     ax.set(ylabel="proven digits", ylim=(-0.5, 15.5))
+    ax.grid(linewidth=0.3)
+    return plots.with_legend(ax)
+
+
+def _ratios(cells: Sequence[Cell], own: Report) -> tuple[dict[str, list[float]], int]:
+    """Each solver's times over the least, where it is right (Dolan and Moré 2002); and the problems.
+
+    A problem that every solver skipped does not count.
+    """
+    right = {check.name for check in own.checks_with(Status.PASS)}
+    times: dict[Any, dict[str, float]] = defaultdict(dict)
+    for cell in (cell for cell in cells if (cell.plain or cell).outcome != "skipped"):
+        seconds = max((cell.plain or cell).seconds, LEAST_SECONDS)
+        times[cell.place[:4]] |= {cell.label: seconds} if cell.name in right else {}
+    labels = dict.fromkeys(cell.label for cell in cells)
+    return {
+        label: sorted(each[label] / min(each.values()) for each in times.values() if label in each)
+        for label in labels
+    }, len(times)
+
+
+def _profile(cells: Sequence[Cell], own: Report) -> Any:
+    ratios, problems = _ratios(cells, own)
+    if len(ratios) < 2 or not any(ratios.values()):
+        raise InputError("a profile compares solvers that got something right.")
+    ax, end = plots.new_axes(), 2 * max(max(each, default=1) for each in ratios.values())
+    for k, (label, each) in enumerate(ratios.items()):
+        shares = [count / problems for count in (*range(len(each) + 1), len(each))]
+        style = {"color": plots.CLASS_COLOURS[k % 8], "linestyle": ("-", "--", "-.", ":")[k % 4]}
+        ax.step([1, *each, end], shares, where="post", label=f" {plain(label)}", **style)
+    ax.set(xscale="log", xlabel="time, over the least on that problem", xlim=(1, end))
+    ax.set(ylabel="share of problems solved rightly", ylim=(0, 1.02))
     ax.grid(linewidth=0.3)
     return plots.with_legend(ax)

@@ -1,7 +1,9 @@
 """The report, as plain data. `render` has its forms for the eye."""
 
-from tikhonov.report._cell import FAR_OFF_DIGITS as FAR_OFF_DIGITS
+from tikhonov.report._cell import BY_RESIDUE as BY_RESIDUE
+from tikhonov.report._cell import NO_OPTIMUM as NO_OPTIMUM
 from tikhonov.report._cell import NOISE_DIGITS as NOISE_DIGITS
+from tikhonov.report._cell import PASSING_DIGITS as PASSING_DIGITS
 from tikhonov.report._cell import Cell as Cell
 from tikhonov.report._cell import Solve as Solve
 from tikhonov.report._cell import shown as shown

@@ -14,6 +14,12 @@ NOISE_DIGITS = 1.0
 # An answer with fewer right digits is off by more than 1%, which no tolerance calls optimal.
 FAR_OFF_DIGITS = 2.0
 
+# Answers are judged at an rtol of 10 to the minus this.
+PASSING_DIGITS = 6.0
+
+NO_OPTIMUM = ("infeasible", "unbounded", "infeasible_or_unbounded")
+BY_RESIDUE = "infeasible by residue"  # the optimum is then that of the problem without it
+
 
 @dataclass(frozen=True, kw_only=True)
 class Solve:
@@ -23,6 +29,7 @@ class Solve:
     objective: Finite | None = None  # C-form
     digits: Finite | None = None  # of the objective, proven right
     kkt_digits: Finite | None = None  # 6 if the worst KKT residual just meets an rtol of 1e-6
+    wrong_digits: Finite | None = None  # likewise, of the worst check that refutes it at that rtol
     spread: Finite = 0.0  # if runs differ, the digits are the worst, and the best had so many more
     iterations: int | None = None
     detail: str = ""
@@ -33,12 +40,13 @@ class Cell(Solve):
     """Its own fields are our best effort. With a solver of the user's, that is the plain solve."""
 
     data: str
-    kernel: str  # empty, like C, for a cvxpy problem
-    C: Finite
+    kernel: str  # empty for a cvxpy problem
+    C: Finite  # zero for a problem that has none
     formulation: str
     solver: str
     options: str = ""  # of the plain solve
     optimum: Finite | None = None  # None if none was proven in time
+    truth: str = ""  # "optimal", "infeasible" or "unbounded" if that is proven; or BY_RESIDUE
     plain: Solve | None = None  # None in a baseline of format 1
 
     @property
@@ -51,26 +59,45 @@ class Cell(Solve):
 
     @property
     def name(self) -> str:
-        problem = f"{self.kernel}, C={repr(self.C).removesuffix('.0')}, " if self.kernel else ""
-        return f"{self.data}, {problem}{self.formulation}, {self.label}"
+        return ", ".join([*filter(None, self.problem_words), self.formulation, self.label])
+
+    @property
+    def problem_words(self) -> tuple[str, str, str]:
+        """Its name, its kernel and its C. What it does not have is empty."""
+        return self.data, self.kernel, f"C={repr(self.C).removesuffix('.0')}" if self.C else ""
 
     def false_status(self, solve: Solve) -> str:
         """What is untrue in the solver's word, if that can be shown."""
-        if self.optimum is not None and solve.status in (
-            "infeasible",
-            "unbounded",
-            "infeasible_or_unbounded",
+        truth = self.truth or ("" if self.optimum is None else "optimal")
+        if solve.status in NO_OPTIMUM and truth == "optimal":
+            known = "exist" if self.optimum is None else f"be {self.optimum:.10g}"
+            return f'"{solve.status}", though the optimum is proven to {known}'
+        if solve.status in NO_OPTIMUM and truth in NO_OPTIMUM and truth not in solve.status:
+            return f'"{solve.status}", though it is proven to be {truth}'
+        if solve.status != "optimal":
+            return ""
+        if truth in NO_OPTIMUM and solve.wrong_digits is not None:
+            return f'"optimal", though it is proven to be {truth}'
+        # An optimum that is a small difference of large terms has few digits in any answer.
+        digits = solve.wrong_digits if solve.digits is None else solve.digits
+        if (
+            digits is not None
+            and digits < FAR_OFF_DIGITS
+            and (solve.kkt_digits or 0) < PASSING_DIGITS
         ):
-            return f'"{solve.status}", though the optimum is proven to be {self.optimum:.10g}'
-        if solve.status == "optimal" and solve.digits is not None and solve.digits < FAR_OFF_DIGITS:
-            return f'"optimal" with {solve.digits:.1f} right digits'
+            return f'"optimal" with {digits:.1f} right digits'
         return ""
+
+    def is_rightly_unsolved(self, solve: Solve) -> bool:
+        """Whether the solver said that there is no optimum, as is proven."""
+        return self.truth in NO_OPTIMUM and self.truth in solve.status
 
     @property
     def is_failing(self) -> bool:
         """Whether the plain solve gave no answer, or a false status."""
         plain = self.plain or self
-        return plain.outcome not in ("solved", "skipped") or bool(self.false_status(plain))
+        is_answer = plain.outcome in ("solved", "skipped") or self.is_rightly_unsolved(plain)
+        return not is_answer or bool(self.false_status(plain))
 
 
 def shown(solve: Solve | None) -> str:
@@ -78,5 +105,9 @@ def shown(solve: Solve | None) -> str:
     if solve is None:
         return "–"
     if solve.outcome != "solved":
-        return solve.outcome
+        return (
+            solve.status.replace("infeasible_or_unbounded", "none")
+            if solve.status in NO_OPTIMUM
+            else solve.outcome
+        )
     return "unproven" if solve.digits is None else f"{solve.digits:.1f}"

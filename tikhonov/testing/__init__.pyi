@@ -3,9 +3,11 @@ from ._assertions import assert_optimal as assert_optimal
 from ._assertions import assert_solvers_agree as assert_solvers_agree
 from ._assertions import battery as battery
 from ._assertions import over_battery as over_battery
+from ._assertions import qp_battery as qp_battery
 from ._baseline import Sweep as Sweep
 from ._grid import Grid as Grid
 from ._grid import SweptProblem as SweptProblem
+from ._grid import problems_named as problems_named
 from ._sweep import run_grid as run_grid
 from ._sweep import sweep as sweep
 from ._workers._journal import Journal as Journal

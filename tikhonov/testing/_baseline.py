@@ -13,9 +13,11 @@ from tikhonov._files import PathLike, read_versioned_json, write_atomically
 from tikhonov.model import positive
 from tikhonov.render import sweep_page
 from tikhonov.report import Cell, Check, Report, Status
-from tikhonov.testing._compare import compare, pairs
+from tikhonov.testing._compare import compare, judged, pairs
 
 BASELINE_FORMAT = 2
+# A file has these fields of a cell only where they say something.
+OPTIONAL = ("truth", "wrong_digits")
 
 NO_PLAIN = (
     "The baseline is of format 1, which has no plain solves, so only our best effort is compared, "
@@ -25,7 +27,7 @@ NO_PLAIN = (
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
-    """What a sweep measured. ``save`` makes it a baseline, and ``against`` compares it with one.
+    """What a sweep measured. ``report`` judges it, and ``against`` compares it with a saved one.
 
     Attributes
     ----------
@@ -38,16 +40,27 @@ class Sweep:
     cells: tuple[Cell, ...]
     versions: dict[str, str]
     arguments: tuple[str, ...] = ()  # the command line that gives the same grid
+    notes: tuple[str, ...] = ()  # on the files that were left out
     grid: Any = field(default=None, compare=False)  # it holds the data, so it is not stored
+
+    def report(self, rtol: float = 1e-6) -> Report:
+        """A check for each cell, which fails if its plain solve is wrong or gives no answer."""
+        cells = [cell for cell in self.cells if (cell.plain or cell).outcome != "skipped"]
+        notes = list(self.notes)
+        if skipped := len(self.cells) - len(cells):
+            notes.append(f"Cells skipped, since the solver cannot take the problem: {skipped}.")
+        checks = tuple(judged(cell, _checked(rtol)) for cell in cells)
+        details = {"judged": len(cells), "diagnosis": None}
+        return Report(
+            checks, "sweep", rtol=rtol, notes=tuple(notes), details=details, versions=self.versions
+        )
 
     def against(self, baseline: "Sweep | PathLike", rtol: float = 1e-6) -> Report:
         """A check for each cell that both have, which fails if the cell has regressed.
 
         An answer that is accurate to `rtol` never has.
         """
-        if not positive(rtol, "rtol") < 1:
-            raise InputError(f"rtol must be below 1, not {rtol}.")
-        baseline = _loaded(baseline)
+        rtol, baseline = _checked(rtol), _loaded(baseline)
         both, was = list(pairs(baseline.cells, self.cells)), baseline.versions
         checks = [compare(old, new, rtol) for old, new in both]
         notes = [
@@ -93,15 +106,18 @@ class Sweep:
     def to_html(self, baseline: "Sweep | PathLike | None" = None, rtol: float = 1e-6) -> str:
         """One self-contained page; with a baseline, it opens with what has changed."""
         if baseline is None:
-            return sweep_page(self.cells, self.versions, None, [])
+            return sweep_page(self.cells, self.versions, self.report(rtol), None, [])
         baseline = _loaded(baseline)
         both = list(pairs(baseline.cells, self.cells))
-        return sweep_page(self.cells, self.versions, self.against(baseline, rtol), both)
+        return sweep_page(
+            self.cells, self.versions, self.report(rtol), self.against(baseline, rtol), both
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        cells = [dataclasses.asdict(cell) for cell in self.cells]
+        cells = [dataclasses.asdict(cell, dict_factory=_stored) for cell in self.cells]
         content = {"cells": cells, "versions": self.versions, "arguments": list(self.arguments)}
-        return {"format": BASELINE_FORMAT, "kind": "sweep", **content}
+        notes = {"notes": list(self.notes)} if self.notes else {}
+        return {"format": BASELINE_FORMAT, "kind": "sweep", **content, **notes}
 
     def save(self, path: PathLike) -> None:
         write_atomically(path, json.dumps(self.to_dict(), allow_nan=False, indent=1) + "\n")
@@ -119,6 +135,18 @@ class Sweep:
     def __repr__(self) -> str:
         failing = sum(cell.is_failing for cell in self.cells)
         return f"<Sweep of {len(self.cells):,} cells; the plain solve fails in {failing:,}>"
+
+
+def _checked(rtol: float) -> float:
+    if not positive(rtol, "rtol") < 1:
+        raise InputError(f"rtol must be below 1, not {rtol}.")
+    return float(rtol)
+
+
+def _stored(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {
+        name: value for name, value in fields if name not in OPTIONAL or value not in (None, "")
+    }
 
 
 def _loaded(baseline: Any) -> Sweep:

@@ -1,6 +1,7 @@
 """What runs for each cell: the proof, our best effort, and the plain solve."""
 
 import math
+import pickle
 import time
 import warnings
 from collections.abc import Callable
@@ -13,29 +14,27 @@ import numpy as np
 
 from tikhonov._errors import InputError, SolverError
 from tikhonov.convex import (
-    ACCURATE,
-    Search,
     Solver,
-    StandardForm,
     UnsupportedCone,
-    Values,
-    best_of,
-    counted_iterations,
+    answer_of,
+    counted_work,
+    detached,
     hold,
     number_of,
+    shortened,
+    values_of,
 )
-from tikhonov.formulations import numbers_of
+from tikhonov.formulations import named_problem, numbers_of
 from tikhonov.model import BaseInstance
 from tikhonov.proof import reference
-from tikhonov.report import Check, Report, Status
+from tikhonov.report import BY_RESIDUE, PASSING_DIGITS, Check, Report, Status
 from tikhonov.testing._grid import SweptProblem
-from tikhonov.verification import check_answer, check_problem
+from tikhonov.verification import check_answer, check_solve
 
 # The optimum is proven past all that binary64 holds.
 PROOF_DIGITS, MOST_DIGITS = 17, 15
 
-# Residuals are measured against the tolerances that this rtol gives them.
-RTOL = 1e-6
+RTOL = 10**-PASSING_DIGITS
 
 # A solver whose second run differs from its first is run this often, to learn its own noise.
 RUNS = 5
@@ -44,32 +43,30 @@ Fields = dict[str, Any]  # those of a Solve
 
 
 def prove(problem: SweptProblem, seconds: float) -> list[str]:
-    """Bounds on the optimum, in the C-form. There are none if it is proven that there is none."""
+    """Bounds on the optimum in the C-form, perhaps with BY_RESIDUE after; or why there is none."""
     if problem.is_instance:
         return list(reference(problem.subject, PROOF_DIGITS).decimal_bounds())
     form = problem.build(problem.formulations[-1])
-    proven = reference(form, PROOF_DIGITS, time_limit=seconds)
-    proven = proven.without_residue or proven
-    if proven.sensitivity == math.inf:
+    whole = reference(form, PROOF_DIGITS, time_limit=seconds)
+    proven = whole.without_residue or whole
+    if proven.sensitivity == math.inf or (whole.without_residue and proven.status != "optimal"):
         raise InputError("rounding in the data decides whether there is one")
     if proven.status in ("infeasible", "unbounded"):
-        return []
+        return [proven.status]
     if proven.status != "optimal":
         raise InputError(proven.cause)
-    return [
-        str(Fraction(getattr(form, "to_C_form", 1)) * Fraction(v)) for v in proven.decimal_bounds()
-    ]
+    factor = Fraction(getattr(form, "to_C_form", 1))
+    bounds = [str(factor * Fraction(end)) for end in proven.decimal_bounds()]
+    return [*bounds, BY_RESIDUE] if whole.without_residue else bounds
 
 
 def best_effort(problem: SweptProblem, formulation: str, solver: str) -> Fields:
     """An instance always has a proven optimum. Another problem has at least its KKT conditions."""
     form = problem.build(formulation)
-    fields, _ = _timed(partial(_solve, form, solver))
-    return (
-        fields
-        if problem.is_instance
-        else fields | _judged(fields, lambda: check_problem(form, RTOL))
-    )
+    fields, answer = _timed(partial(_solve, form, solver))
+    if problem.is_instance:
+        return fields
+    return fields | _judged(fields, lambda: check_solve(named_problem(form)[0], answer[1], RTOL))
 
 
 def plain_runs(
@@ -82,20 +79,24 @@ def plain_runs(
         solve = partial(_solve, form := problem.build(formulation), solver)
 
     def report(answer: Any) -> Report:
-        if not problem.is_instance:
-            return check_problem(form, RTOL)
-        # This asks nothing of a cvxpy solver, so one solver's fault stays out of another's cell.
-        numbers = answer if solver.is_function else numbers_of(answer)
-        return check_answer(solver, problem.subject, numbers, RTOL)
+        if solver.is_function:
+            return check_answer(solver, problem.subject, answer, RTOL)
+        if problem.is_instance:
+            # This asks nothing of a cvxpy solver, so one's fault stays out of another's cell.
+            return check_answer(solver, problem.subject, numbers_of(answer[0]), RTOL)
+        return check_solve(named_problem(form)[0], answer[1], RTOL)
 
     runs: list[Fields] = []
-    started = time.monotonic()
+    started, first = time.monotonic(), None
     while not runs or (len(runs) < RUNS and time.monotonic() - started < patience):
         fields, answer = _timed(solve)
         if solver.is_function:
             fields |= _judged(fields, partial(report, answer))
-        if len(runs) == 1 and (fields | {"seconds": runs[0]["seconds"]}).items() <= runs[0].items():
+        numbers = None if solver.is_function or answer is None else pickle.dumps(answer[1])
+        this = fields | {"seconds": 0}, numbers
+        if len(runs) == 1 and this == first:
             break
+        first = first or this
         runs.append(
             fields if solver.is_function else fields | _judged(fields, partial(report, answer))
         )
@@ -103,20 +104,19 @@ def plain_runs(
 
 
 def _solve(form: Any, solver: str | Solver) -> tuple[Fields, Any]:
+    """The answer is the Solution, if there is such a thing, and the problem's values."""
     if isinstance(form, cp.Problem):
-        status, values = solver.solve(form) if isinstance(solver, Solver) else _search(form, solver)
-        hold(form, values)
-        solution, objective = None, number_of(form.objective)
+        status, values = answer_of(form, solver)
+        hold(copy := detached(form), values)
+        solution, objective = None, number_of(copy.objective)
     else:
         solution = form.solve(solver)
-        status, objective = solution.status, solution.objective
+        status, objective, values = solution.status, solution.objective, values_of(form.problem)
     if not math.isfinite(objective):
-        return {
-            "outcome": "failed",
-            "status": status,
-            "detail": f"the objective is {objective}",
-        }, None
-    return {"outcome": "solved", "status": status, "objective": float(objective)}, solution
+        detail = f"the objective is {objective}"
+        return {"outcome": "failed", "status": status, "detail": detail}, None
+    fields = {"outcome": "solved", "status": status, "objective": float(objective)}
+    return fields, (solution, values)
 
 
 def _call(instance: BaseInstance, solver: Solver) -> tuple[Fields, Any]:
@@ -124,28 +124,18 @@ def _call(instance: BaseInstance, solver: Solver) -> tuple[Fields, Any]:
     return {"outcome": "solved", "status": str(getattr(answer, "status", ""))}, answer
 
 
-def _search(problem: cp.Problem, solver: str) -> tuple[str, Values]:
-    terms = sum(variable.size for variable in problem.variables())
-    best = best_of(
-        [Search(StandardForm(problem), solver, terms=terms)],
-        rank=lambda answer: answer.residual,
-        is_enough=lambda answer: answer.residual <= ACCURATE,
-        is_acceptable=lambda _: True,
-    )
-    return best.status, best.values
-
-
 def _timed(solve: Callable[[], tuple[Fields, Any]]) -> tuple[Fields, Any]:
     start, answer = time.monotonic(), None
     # A poor answer shows in its digits.
-    with warnings.catch_warnings(action="ignore"), counted_iterations() as counts:
+    with warnings.catch_warnings(action="ignore"), counted_work() as work:
         try:
             fields, answer = solve()
-        except UnsupportedCone:
-            fields = {"outcome": "skipped", "detail": "the solver cannot take this problem's cones"}
+        except UnsupportedCone as error:
+            fields = {"outcome": "skipped", "detail": shortened(error)}
         except SolverError as error:
             fields = {"outcome": "failed", "status": error.status, "detail": str(error)}
-    seconds, iterations = round(time.monotonic() - start, 4), sum(counts) if counts else None
+    seconds = round(work.get("seconds", time.monotonic() - start), 6)
+    iterations = int(work["iterations"]) if "iterations" in work else None
     return fields | {"seconds": seconds, "iterations": iterations}, answer
 
 
@@ -163,6 +153,8 @@ def _judged(fields: Fields, report: Callable[[], Report]) -> Fields:
         found: Fields = {"kkt_digits": 0.0} if "objective" in fields else {"outcome": "failed"}
         return found | {"detail": str(error)}
     found = {"kkt_digits": _kkt_digits(checks)}
+    if failures := tuple(check for check in checks if check.status == Status.FAIL):
+        found["wrong_digits"] = _kkt_digits(failures)
     errors = [c.value or 0.0 for c in checks if c.name in ("objective", "dual objective")]
     return (
         found if "objective" in fields or not errors else found | {"digits": _digits(max(errors))}

@@ -14,7 +14,7 @@ from tikhonov._errors import InputError
 from tikhonov._files import PathLike, check_writable
 from tikhonov.convex import Solver
 from tikhonov.model import Counted, Progress, positive, silent
-from tikhonov.report import FAR_OFF_DIGITS, Cell, Solve, installed_versions
+from tikhonov.report import Cell, Solve, installed_versions
 from tikhonov.testing._baseline import Sweep
 from tikhonov.testing._grid import Grid, SweptProblem, digest, problems_named
 from tikhonov.testing._measure import best_effort, plain_runs, prove
@@ -55,7 +55,7 @@ def sweep(
     Parameters
     ----------
     instances : list or dict
-        Instances, variants, Formulations or cvxpy problems.
+        Instances, variants, Formulations, cvxpy problems, problem files, or folders of those.
     solvers : str, Solver or list, optional
         The default is Clarabel, ECOS and OSQP.
     formulations : list of str, optional
@@ -74,9 +74,11 @@ def sweep(
     Returns
     -------
     Sweep
-        Its ``save`` writes a baseline, and its ``against`` compares it with one.
+        Its ``report`` is its own verdict, ``save`` writes a baseline, and ``against`` compares it
+        with one.
     """
-    grid = Grid.of(problems_named(instances), formulations, solvers)
+    problems, left_out = problems_named(instances)
+    grid = Grid.of(problems, formulations, solvers, left_out)
     if journal is not None:
         check_writable(journal)
     book = Journal(None if journal is None else Path(journal))
@@ -96,7 +98,8 @@ def run_grid(
     """What the journal holds is not computed again."""
     limit = _checked_limit(time_limit, jobs, dask)
     names = [solver.solver for solver in grid.solvers if isinstance(solver.solver, str)]
-    ask = partial(installed_versions, *(DISTRIBUTIONS.get(name, name.lower()) for name in names))
+    names += [name for solver in grid.solvers if solver.is_qp for name in _libraries(solver)]
+    ask = partial(installed_versions, *(DISTRIBUTIONS.get(n.upper(), n.lower()) for n in names))
     things = {id(thing): thing for thing in (*grid.problems, *grid.solvers)}
     sent = things if jobs == 0 else {key: Parcel(thing) for key, thing in things.items()}
     workers = this_machine(jobs, ask) if dask is None else cluster(dask, ask)
@@ -141,7 +144,15 @@ def run_grid(
         ]
     except (TypeError, ValueError, ArithmeticError) as error:
         raise journal.damaged() from error
-    return Sweep(tuple(cells), versions, grid=grid)
+    return Sweep(tuple(cells), versions, notes=tuple(grid.left_out), grid=grid)
+
+
+def _libraries(solver: Solver) -> list[str]:
+    """qpsolvers, and the solver that it is told to call."""
+    is_theirs = str(getattr(solver.solver, "__module__", "")).startswith("qpsolvers.")
+    return (
+        ["qpsolvers", *map(str, filter(None, [solver.options.get("solver")]))] if is_theirs else []
+    )
 
 
 def _checked_limit(time_limit: float | None, jobs: int | None, dask: str | None) -> float:
@@ -163,21 +174,10 @@ def _opened(function: Callable[..., Any], *arguments: Any) -> Any:
 def _cell(
     problem: SweptProblem, formulation: str, solver: Solver, proof: Reply, best: Reply, once: Reply
 ) -> Cell:
-    bracket, cause = None, proof.value
-    has_no_optimum = proof.outcome == "returned" and not proof.value
-    if has_no_optimum:
-        cause = "the problem is infeasible or unbounded"
-    elif proof.outcome == "returned":
-        lower, upper = map(Fraction, proof.value)
-        # A wide bracket would count the proof's error against the solver.
-        is_narrow = upper - lower < min(abs(lower), abs(upper)) / 10**LEAST_DIGITS
-        bracket, cause = (lower, upper) if is_narrow else None, "it is zero, or too few digits"
-    effort = _solve(best, bracket)
+    bracket, truth, cause = _proven(proof)
+    effort, plain = _solve(best, bracket), _solve(once, bracket)
     if effort.outcome == "solved" and effort.digits is None:
         effort = replace(effort, detail=f"no optimum was proven: {cause}")
-    plain = _solve(once, bracket)
-    if has_no_optimum and plain.kkt_digits is not None and plain.kkt_digits < FAR_OFF_DIGITS:
-        plain = replace(plain, digits=0.0)
     data, kernel, C = problem.place
     return Cell(
         data=data,
@@ -187,9 +187,22 @@ def _cell(
         solver=solver.name,
         options=solver.settings,
         optimum=bracket and float(bracket[1]),
+        truth=truth,
         plain=plain,
         **vars(effort),
     )
+
+
+def _proven(proof: Reply) -> tuple[tuple[Fraction, Fraction] | None, str, str]:
+    """A bracket that can count digits; a cell's `truth`; and the cause, if there is no bracket."""
+    if proof.outcome != "returned":
+        return None, "", proof.value
+    if len(proof.value) < 2:
+        return None, "".join(proof.value), f"it is {''.join(proof.value) or 'not finite'}"
+    (lower, upper), (truth,) = map(Fraction, proof.value[:2]), proof.value[2:] or ["optimal"]
+    # A wide bracket would count the proof's error against the solver.
+    is_narrow = upper - lower < min(abs(lower), abs(upper)) / 10**LEAST_DIGITS
+    return (lower, upper) if is_narrow else None, truth, "it is zero, or too few digits"
 
 
 def _solve(reply: Reply, bracket: tuple[Fraction, Fraction] | None) -> Solve:
@@ -206,10 +219,16 @@ def _solve(reply: Reply, bracket: tuple[Fraction, Fraction] | None) -> Solve:
             digits = right_digits(sign * run.objective, *sorted(sign * end for end in bracket))
             run = replace(run, digits=digits)
         runs.append(run)
-    if failed := [run for run in runs if run.outcome != "solved"]:
+    failed = [run for run in runs if run.outcome != "solved"]
+    if failed and len({(run.outcome, run.status) for run in runs}) > 1:
+        detail = f"its runs differ, and in {len(failed)} of {len(runs)}, {failed[0].detail}"
+        return replace(failed[0], status="erratic", detail=detail)
+    if failed:
         return failed[0]
     worst = min(runs, key=lambda run: run.digits or 0)
     values, kkt = [run.digits or 0 for run in runs], [run.kkt_digits or 0 for run in runs]
     spread = round(max(max(values) - min(values), max(kkt) - min(kkt)), 1)
     least = None if worst.kkt_digits is None else min(kkt)
+    wrong = min((run.wrong_digits for run in runs if run.wrong_digits is not None), default=None)
+    worst = replace(worst, wrong_digits=wrong)
     return replace(worst, kkt_digits=least, spread=spread, seconds=runs[0].seconds)

@@ -19,6 +19,9 @@ ENOUGH_FAILURES = 7
 # that every run ends alike.
 MAX_TRIALS, CHEAP = 150, 10
 
+# What shrinking puts in the place of a number, the plainest first.
+PLAIN_ENTRIES = (0.0, 1.0, -1.0, 2.0, -2.0)
+
 
 class Case(Protocol):
     """The data of one trial."""

@@ -11,6 +11,7 @@ from ._judge import offending_rows as offending_rows
 from ._optimum import right_digits as right_digits
 from ._own_solver import OWN as OWN
 from ._own_solver import check_answer as check_answer
+from ._own_solver import check_solve as check_solve
 from ._proofs import PROOF_SECONDS as PROOF_SECONDS
 from ._users_conditions import judge_conditions as judge_conditions
 from ._users_conditions import named_leaves as named_leaves

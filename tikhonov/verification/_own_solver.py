@@ -1,13 +1,17 @@
-"""The answer of a user's own function to an instance, before the judge."""
+"""A solver's answer to an instance or to a problem, before the judge."""
 
 from dataclasses import replace
 
+import cvxpy as cp
+
 from tikhonov._errors import InputError, SolverError
-from tikhonov.convex import Solver
+from tikhonov.convex import Names, Solver, Values, convex_form, detached, hold
 from tikhonov.formulations import numbers_of
 from tikhonov.model import BaseInstance, Solution
 from tikhonov.report import Check, Report, Status
 from tikhonov.verification._check_kkt import _report
+from tikhonov.verification._check_problem import check_problem
+from tikhonov.verification._proofs import status_report
 
 # In the place of a formulation's name: the function chose how to state the problem.
 OWN = "own"
@@ -25,6 +29,23 @@ def check_answer(
         return _report(instance, numbers_of(answer), solution, rtol, explain)
     except InputError as error:
         raise SolverError(f"{solver} gave no usable answer: {error}") from error
+
+
+def check_solve(problem: cp.Problem, answer: Values | str, rtol: float) -> Report:
+    """`check_problem`'s report on values, or on the status of a solver that found no optimum."""
+    names = Names(problem)
+    if isinstance(answer, str):
+        return status_report(convex_form(problem, names), names, answer, rtol)
+    hold(copy := detached(problem), answer)
+    known = {
+        name: c
+        for c, old in zip(copy.constraints, problem.constraints, strict=True)
+        if (name := names.of(old))
+    }
+    try:
+        return check_problem(copy, rtol, names=known)
+    except InputError as error:  # such as a NaN
+        raise SolverError(f"the answer is not usable: {error}") from error
 
 
 def with_own_solver(report: Report, solver: Solver, instance: BaseInstance, rtol: float) -> Report:

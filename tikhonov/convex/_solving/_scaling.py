@@ -15,6 +15,10 @@ LARGEST_SCALE = 2.0**500
 # cvxpy writes a squared norm with this many variables between it and its argument.
 LINKS = 3
 
+GEOMETRIC_PASSES = 20
+# A solver evens out a matrix itself, unless scaling narrows its exponents by more than this.
+UNEVEN_BITS = 3
+
 
 class Scaled:
     """The program in units in which the solution's entries are about 1.
@@ -46,6 +50,27 @@ class Scaled:
         """
         return cls(original, unit, *_natural_scales(original, unit, wall, known))
 
+    @classmethod
+    def geometrically(cls, original: ConeProgram) -> "Scaled":
+        """The same whatever units it came in (Curtis and Reid 1972), if those were far from even."""
+        A, (m, n) = sparse.coo_array(original.A), original.A.shape
+        logs, rows, columns = (
+            np.log2(np.abs(A.data).clip(1 / LARGEST_SCALE)),
+            np.zeros(m),
+            np.zeros(n),
+        )
+        sizes = np.array([1] * original.cones.linear + original.cones.sizes, dtype=int)
+        cone_of = np.repeat(np.arange(len(sizes)), sizes)
+        for _ in range(GEOMETRIC_PASSES):
+            rows = -_means(cone_of[A.row], logs + columns[A.col], len(sizes))[cone_of]
+            columns = -_means(A.col, logs + rows[A.row], n)
+        if not A.nnz or logs.std() < (logs + rows[A.row] + columns[A.col]).std() + UNEVEN_BITS:
+            return cls(original, 1.0, np.ones(m), np.ones(n))
+        size = _lower_quartile(np.exp2(rows) * original.b)  # the others may be far bounds
+        rows, columns = np.exp2(rows) / size, np.exp2(columns) * size
+        prices = np.abs(columns * original.q) + columns**2 * original.P.diagonal()
+        return cls(original, _lower_quartile(prices), rows, columns)
+
     def around(self, point: Point) -> "Scaled":
         """Scaled again, now that `point` shows which unknowns are far larger than 1.
 
@@ -72,6 +97,15 @@ class Scaled:
 
     def slack_back(self, slack: Array) -> Array:
         return slack / self._rows
+
+
+def _means(groups: Any, values: Array, count: int) -> Any:
+    return np.bincount(groups, values, count) / np.bincount(groups, minlength=count).clip(1)
+
+
+def _lower_quartile(values: Array) -> float:
+    """Of the sizes that are not zero, or 1."""
+    return float(np.quantile(np.abs(values[values != 0]), 0.25)) if values.any() else 1.0
 
 
 def _natural_scales(

@@ -20,7 +20,7 @@ from tikhonov.convex._solving._clarabel import call_clarabel
 DEFAULT_SOLVERS = ("CLARABEL", "ECOS", "OSQP")
 CONIC_SOLVERS = ("ECOS", "ECOS_BB", "CVXOPT", "MOSEK")  # they take no quadratic objective
 
-_iterations: ContextVar[list[int]] = ContextVar("iterations")
+_work: ContextVar[dict[str, float]] = ContextVar("work")
 
 
 class UnsupportedCone(SolverError):
@@ -46,19 +46,18 @@ def spelled(solver: object, options: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def counted_iterations() -> Iterator[list[int]]:
-    """Each solve within it adds its count to the list, if the solver gives one."""
-    counts: list[int] = []
-    token = _iterations.set(counts)
+def counted_work() -> Iterator[dict[str, float]]:
+    """The solves within it add up their "iterations" and their own "seconds", where known."""
+    token = _work.set(work := dict[str, float]())
     try:
-        yield counts
+        yield work
     finally:
-        _iterations.reset(token)
+        _work.reset(token)
 
 
-def count_iterations(count: int | None) -> None:
-    if count is not None and (counts := _iterations.get(None)) is not None:
-        counts.append(int(count))
+def count(what: str, amount: float | None) -> None:
+    if amount is not None and (work := _work.get(None)) is not None:
+        work[what] = work.get(what, 0) + amount
 
 
 class Style(NamedTuple):
@@ -144,7 +143,7 @@ def solve(program: ConeProgram, solver: str, style: Style) -> tuple[str, Point |
     point: Point | None
     if solver == "CLARABEL" and not style.interior:
         status, point, _, steps = call_clarabel(program, settings(solver, style))
-        count_iterations(steps)
+        count("iterations", steps)
     else:
         status, point = _through_cvxpy(program, solver, style)
     usable = point is not None and all(np.abs(part).max(initial=0) < 1e100 for part in point)
@@ -184,7 +183,7 @@ def _through_cvxpy(program: ConeProgram, solver: str, style: Style) -> tuple[str
             return "solver error", None
         except (ValueError, ArithmeticError) as error:
             return f"solver error ({error})", None
-    count_iterations(problem.solver_stats.num_iters)
+    count("iterations", problem.solver_stats.num_iters)
     if x.value is None or any(row.dual_value is None for row in rows):
         return str(problem.status), None
     z = np.concatenate([np.zeros(0), *(np.ravel(row.dual_value) for row in rows)])

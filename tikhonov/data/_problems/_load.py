@@ -84,15 +84,15 @@ def problem_format(content: bytes, request: Request) -> str | None:
 
 
 def _read(content: bytes, form: str, request: Request) -> "cp.Problem":
-    from tikhonov.data._problems._highs import read_with_highs
+    from tikhonov.data._problems._lp import read_lp
+    from tikhonov.data._problems._mps import read_mps
     from tikhonov.data._problems._quadratic import read_matlab
     from tikhonov.data._problems._sdpa import read_sdpa
 
     _check_size(len(content), request)
     if form == "MATLAB":
         return read_matlab(content, request)
-    text = content.decode()
-    return read_sdpa(text, request) if form == "SDPA" else read_with_highs(text, form, request)
+    return {"MPS": read_mps, "LP": read_lp, "SDPA": read_sdpa}[form](content.decode(), request)
 
 
 def _check_size(size: int, request: Request) -> None:

@@ -6,7 +6,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from tikhonov.convex import is_semidefinite
+from tikhonov.convex import NotConvex, is_semidefinite
 from tikhonov.data._formats._arrays import mat_arrays, mat_variables
 from tikhonov.data._request import Request
 from tikhonov.model import Array, Matrix, dense
@@ -49,9 +49,19 @@ def quadratic_program(
     return cp.Problem((cp.Maximize if maximise else cp.Minimize)(objective), constraints)
 
 
+def not_continuous(what: str, line: int | None, request: Request) -> NotConvex:
+    cause = f"{what} is an integer or semi-continuous variable, so the problem is not convex."
+    return NotConvex(str(request.error(cause, line)), None)
+
+
 def read_matlab(content: bytes, request: Request) -> cp.Problem:
     """min ½ xᵀPx + qᵀx + r  subject to  l ≤ Ax ≤ u."""
-    keys = [key for key in "PAqlur" if key in mat_variables(content, request)]
+    held = mat_variables(content, request)
+    if others := sorted(held.keys() & {"lb", "ub", "G", "h", "b", "Aeq", "beq"}):
+        raise request.error(
+            f"it also has {others[0]}, which would be ignored. Put all rows in A, l and u."
+        )
+    keys = [key for key in "PAqlur" if key in held]
     arrays = dict(zip(keys, mat_arrays(content, keys, request), strict=True))
     for key, array in arrays.items():
         numbers = array.data if sparse.issparse(array) else array

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from tikhonov._limits import MAX_PROBLEM_ENTRIES
+from tikhonov.data._problems._quadratic import not_continuous
 from tikhonov.data._request import Request, quoted
 from tikhonov.model import Array
 
@@ -72,7 +73,7 @@ def _constraint(x: cp.Variable, size: int, entries: dict[tuple[int, int, int], f
 def _lines(text: str, request: Request) -> Iterator[Line]:
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if line.upper().startswith("*INTEGER"):
-            raise request.error("it has integer variables, so the problem is not convex.", number)
+            raise not_continuous("an unknown", number, request)
         if not line.startswith(('"', "*")) and (words := re.sub("[,(){}]", " ", line).split()):
             yield number, words
 

@@ -13,7 +13,7 @@ from tikhonov.formulations._core._attempts import Attempt
 from tikhonov.formulations._core._coordinates import Coordinates
 from tikhonov.formulations._core._readout import read_solution
 from tikhonov.formulations._core._statement import Statement
-from tikhonov.model import Solution, finite_array
+from tikhonov.model import Instance, Solution, best_intercept, finite_array
 
 NUMBERS = ("alpha", "c", "w", "b", "xi", "zeta")
 
@@ -32,7 +32,19 @@ def solve_as_written(statement: Statement, solver: Solver) -> Solution:
     status, values = solver.solve(statement.problem)
     hold(statement.problem, values)
     with np.errstate(all="ignore"):  # a poor answer may lie outside the objective's domain
-        return read_solution(AsWritten(statement), str(solver), status)
+        solution = read_solution(AsWritten(statement), str(solver), status)
+        b = statement.roles.b
+        lacks_b = b is not None and statement.instance.intercept and b.value is None
+        return _with_best_intercept(solution, statement) if lacks_b and solver.is_qp else solution
+
+
+def _with_best_intercept(solution: Solution, statement: Statement) -> Solution:
+    """In a dual, b is a multiplier, and a function need give none."""
+    instance, f = statement.instance, solution.decision_values
+    b = np.nan * solution.b
+    if statement.is_as_built and isinstance(instance, Instance):
+        b = float(best_intercept(instance, f))
+    return replace(solution, b=b, decision_values=f if f is None else f + b)
 
 
 def only_attempt(statement: Statement, solver: Solver) -> Attempt:

@@ -18,3 +18,10 @@ def check_instance(instance: object, kind: type[BaseInstance] = Instance) -> Non
             f"{instance.n:,} rows are too many for a dense cvxpy problem (the limit is {limit}). "
             "Verify a sample (--sample N), or use tikhonov fit."
         )
+
+
+def names_for(instance: BaseInstance) -> tuple[str, ...]:
+    """The builders of its derivation. The dual is the last."""
+    if isinstance(instance, MulticlassInstance):
+        return "multiclass_primal", "multiclass_dual"
+    return "hinge_tikhonov", "slack_primal", "representer_primal", "dual"

@@ -9,6 +9,8 @@ import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat
 from scipy import sparse
 
+from tikhonov._errors import InputError
+from tikhonov._limits import MAX_PROVEN_ENTRIES
 from tikhonov.model import Indices, Matrix
 from tikhonov.proof._arithmetic._numbers import ZERO, Numbers, balls, floats, unpack
 
@@ -77,6 +79,11 @@ class Sparse:
         """Row sources[k], times factors[k], is added into row targets[k] of a new matrix."""
         firsts, ends = (np.searchsorted(self.rows, sources, side) for side in ("left", "right"))
         counts = ends - firsts
+        if (total := counts.sum()) > 2 * MAX_PROVEN_ENTRIES:
+            raise InputError(
+                f"multiplied out, an expression has {total:,} coefficients, and a proof takes at most "
+                f"{2 * MAX_PROVEN_ENTRIES:,}. Give a part that is used many times a variable of its own."
+            )
         which = np.repeat(np.arange(len(counts)), counts)
         places = np.arange(len(which)) + (firsts - np.cumsum(counts) + counts)[which]
         entries = self.entries[places] if factors is None else self.entries[places] * factors[which]

@@ -15,7 +15,7 @@ from tikhonov.proof._bracket import agreeing_digits
 from tikhonov.proof._clock import FLOPS, Clock, OutOfTime
 from tikhonov.proof._problems._exact._homotopy import Found, feasible_point, kkt_point
 from tikhonov.proof._problems._interior._path import PathPoint, centre
-from tikhonov.proof._problems._interior._start import Iterate, semidefinite_blocks, solved
+from tikhonov.proof._problems._interior._start import Iterate, Start, semidefinite_blocks, solved
 from tikhonov.proof._problems._program import Program
 from tikhonov.proof._problems._upper_bound import UpperBound
 
@@ -26,6 +26,9 @@ FLOAT_DIGITS = 10
 SMALL = 30
 # Asked for so many digits, one of up to so many unknowns gets its exact optimum.
 EXACT_DIGITS, EXACT_UNKNOWNS = 30, 1_000
+
+# A path from the centre must start further out than the optimum, which the data may not show.
+CENTRES = 10, 1e8, 1e16
 
 # The path is given up after so many steps that have not halved the gap.
 PATIENCE = 8
@@ -131,7 +134,8 @@ class Bounds:
         """A solver that has stalled leaves a point from which no long step can be taken."""
         gap = 10.0 ** -min(self._goal.digits + 2, FLOAT_DIGITS)
         answers = solved(self.program, gap, self._clock)
-        for start, status in chain(islice(answers, 1), [(centre(self.program), "")], answers):
+        centres = (Start(centre(self.program, size), "") for size in CENTRES)
+        for start, status in chain(islice(answers, 1), islice(centres, 1), answers, centres):
             self.hint = status if status.startswith(("infeasible", "unbounded")) else ""
             yield start
 

@@ -54,15 +54,22 @@ class Nonnegative(Cone):
 
 
 class SecondOrder(Cone):
-    """(t, u) with ‖u‖ ≤ t."""
+    """(a, b, u) with ‖u‖² ≤ ab and a, b ≥ 0.
+
+    ‖(v, u)‖ ≤ t is this with a, b = t ± v. A square that cvxpy has written so is then whole again.
+    """
 
     def holds(self, s: Numbers, radius: Numbers) -> bool:
-        t, u = s[0] - radius[0], np.abs(s[1:]) + radius[1:]
-        return bool(t >= 0 and t * t >= u @ u)
+        (a, b), u = s[:2] - radius[:2], np.abs(s[2:]) + radius[2:]
+        return bool(a >= 0 and b >= 0 and a * b >= u @ u)
 
     @property
     def centre(self) -> list[int]:
-        return [1] + [0] * (self.size - 1)
+        return [1, 1] + [0] * (self.size - 2)
+
+    @cached_property
+    def from_dual(self) -> Sparse:
+        return self._diagonal([fmpq(1 + entry) for entry in self.centre])
 
 
 class Semidefinite(Cone):

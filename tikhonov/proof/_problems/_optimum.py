@@ -19,16 +19,19 @@ from tikhonov.proof._problems._reading._problem import ExactProblem
 from tikhonov.proof._problems._residue import sensitivity, without_residue
 from tikhonov.proof._problems._ridge import ONLY_BY_ROUNDING, convex_outcome
 
-OUT_OF_TIME = "The time limit of {:g} s did not allow more."
+OUT_OF_TIME = "The time limit of {:g} s did not leave enough for the next step."
 NO_POINT = (
-    "No point was proven feasible. There may be none strictly inside the cones, or none at all."
+    "No point was proven feasible. There may be none, or none strictly inside the cones; or the "
+    "optimum may be huge or tiny in these units."
 )
 NO_MULTIPLIERS = (
     "No multipliers were proven feasible for the dual. It may have none strictly inside its cones, "
-    "as when the optimum is not attained or is infinite."
+    "as when the optimum is not attained; or the optimum may be infinite, or huge in these units."
 )
-ZERO = "The optimum may be zero, which has no digits to agree in."
-STALLED = "The problem is too degenerate, or too ill-conditioned, for more digits."
+ZERO = "Zero lies between the bounds, so they have no digits in common. Look at their distance."
+STALLED = (
+    "The problem is too degenerate, or too ill-conditioned, for more digits. Other units may help."
+)
 BY_RESIDUE = (
     "It is infeasible only by rounding residue in its data. Without that, its optimum is between "
     "{} and {}."

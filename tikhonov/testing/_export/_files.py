@@ -10,6 +10,7 @@ from tikhonov._files import failure_reported, write_atomically
 from tikhonov.convex import Solver
 from tikhonov.formulations import named_problem
 from tikhonov.report import Cell, shown
+from tikhonov.testing._export._qp_script import qp_script_text
 from tikhonov.testing._export._qps import qps_text
 from tikhonov.testing._export._script import script_text
 from tikhonov.testing._grid import SweptProblem, digest
@@ -37,7 +38,9 @@ def export(
     remarks = [line.encode("unicode_escape").decode() for line in remarks]
 
     # HiGHS knows a format by the ending, and reads QPS as .mps.
-    script, arrays = script_text(written, solver, optimum, remarks)
+    is_called = solver.is_qp and plain.outcome != "skipped"
+    direct = qp_script_text(written, solver, remarks) if is_called else None
+    script, arrays = direct or script_text(written, solver, optimum, remarks)
     contents: dict[str, str | bytes | None] = {
         "py": script,
         "qps.mps": qps_text(written, optimum, remarks),

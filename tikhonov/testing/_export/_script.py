@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from tikhonov._errors import InputError
-from tikhonov.convex import Solver, settings_of
+from tikhonov.convex import Solver, constructor_settings
 
 # More numbers than this go to a file beside the script.
 INLINE_NUMBERS = 300
@@ -53,13 +53,7 @@ def script_text(
     else:
         call = 'solver="CLARABEL"'
         remarks = [*remarks, "Clarabel stands in for that solver, which is not one of cvxpy's."]
-    arrays = writer.arrays
-    if sum(array.size for array in arrays.values()) <= INLINE_NUMBERS:
-        data = [f"{name} = np.array({_literal(array)})" for name, array in arrays.items()]
-        arrays = {}
-    else:
-        data = ['data = np.load(str(__file__).removesuffix(".py") + ".npz")']
-        data += [f'{name} = data["{name}"]' for name in arrays]
+    data, arrays = array_lines(writer.arrays)
     parts = [
         [f"# {remark}" for remark in remarks],
         ["import cvxpy as cp", "import numpy as np", *sorted(writer.imports)],
@@ -72,13 +66,35 @@ def script_text(
     return f"{head}\nproblem = cp.Problem(objective, constraints){ending}", arrays
 
 
+def array_lines(arrays: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
+    """Lines that define them; and those that the lines read from the .npz file beside the script."""
+    if sum(array.size for array in arrays.values()) <= INLINE_NUMBERS:
+        return [
+            f"{name} = np.array({_literal(a)}{'' if a.size else f', {str(a.dtype)!r}'})"
+            for name, a in arrays.items()
+        ], {}
+    first = 'data = np.load(str(__file__).removesuffix(".py") + ".npz")'
+    return [first, *(f'{name} = data["{name}"]' for name in arrays)], arrays
+
+
 class _Writer:
     def __init__(self) -> None:
         self.arrays: dict[str, Any] = {}
         self.leaves: list[str] = []
         self.imports: set[str] = set()
         self._names: dict[int, str] = {}
-        self._taken = {"cp", "np", "sparse", "data", "print", "slice", "objective", "constraints"}
+        self._taken = {
+            "cp",
+            "np",
+            "sparse",
+            "data",
+            "print",
+            "slice",
+            "objective",
+            "constraints",
+            "problem",
+            "str",
+        }
 
     def text(self, node: Any) -> str:
         if isinstance(node, cp.Variable | cp.Parameter):
@@ -89,9 +105,14 @@ class _Writer:
             return self._call(node)
         if sparse.issparse(node):
             self.imports.add("from scipy import sparse  # which cvxpy installs")
-            return f"sparse.csc_array({self.text(node.toarray())})"
+            stored = sparse.coo_array(node)
+            return f"sparse.csc_array({self.text((stored.data, stored.coords))}, {stored.shape})"
         if isinstance(node, np.ndarray) and node.ndim:
-            same = (name for name, array in self.arrays.items() if np.array_equal(array, node))
+            same = (
+                k
+                for k, a in self.arrays.items()
+                if a.dtype == node.dtype and np.array_equal(a, node)
+            )
             name = next(same, f"A{len(self.arrays) + 1}_")
             self.arrays[name] = node
             return name
@@ -119,7 +140,7 @@ class _Writer:
             if all(isinstance(argument, cp.Constant) for argument in node.args):
                 arguments[0] = f"cp.Constant({arguments[0]})"
             return WRITTEN[name].format(*arguments)
-        settings = settings_of(node)
+        settings = constructor_settings(node)
         # Without the defaults at its end, the call also runs in releases that lack them.
         defaults = [p.default for p in inspect.signature(kind.__init__).parameters.values()]
         defaults = defaults[1 + len(arguments) :][: len(settings)]
@@ -128,7 +149,9 @@ class _Writer:
         if getattr(cp, name, None) is kind or name in FUNCTIONS:
             name = f"cp.{FUNCTIONS.get(name, name)}"
         else:
-            self.imports.add(f"from {kind.__module__} import {name}")
+            # No variable's name ends so.
+            self.imports.add(f"from {kind.__module__} import {name} as {name}_")
+            name += "_"
         return f"{name}({', '.join([*arguments, *map(self.text, settings)])})"
 
     def _term(self, node: Any) -> str:
@@ -153,3 +176,11 @@ class _Writer:
 
 def _literal(numbers: Any) -> str:
     return repr(np.asarray(numbers).tolist()).replace("inf", "np.inf")
+
+
+def literal_text(option: Any) -> str:
+    writer = _Writer()
+    text = writer.text(option)
+    if writer.arrays:
+        raise InputError("a script cannot state an option that is an array.")
+    return text

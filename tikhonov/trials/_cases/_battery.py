@@ -64,8 +64,7 @@ def battery(
     loss, allowed = resolve_loss(loss), resolve_kernels(kernels)
     if not isinstance(weights, bool):
         raise InputError("weights must be True or False: the battery brings its own.")
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number ≥ 0, not {seed!r}.")
+    check_seed(seed)
     # The dual of a smooth loss divides by Cᵢ, so there a weight of zero is an extreme case.
     zero_weight = extreme or (loss.quadratic is not None and not loss.quadratic.curvature)
 
@@ -91,6 +90,11 @@ def battery(
             loss=loss,
         )
     return instances
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed must be a whole number ≥ 0, not {seed!r}.")
 
 
 def resolve_kernels(kernels: Kernels) -> tuple[str | Kernel, ...]:

@@ -64,7 +64,7 @@ def chosen_cases(
 def _own_data(given: Given, own: Any) -> dict[str, DataCase]:
     is_one = isinstance(own, Mapping) and not all(isinstance(v, Mapping) for v in own.values())
     cases = {}
-    for name, values in _by_name([own] if is_one else own).items():
+    for name, values in by_name([own] if is_one else own).items():
         if not isinstance(values, Mapping):
             raise InputError(f"with given, {name} must be a dict of the data by name.")
         try:
@@ -76,7 +76,7 @@ def _own_data(given: Given, own: Any) -> dict[str, DataCase]:
     return cases
 
 
-def _by_name(own: Any) -> dict[str, Any]:
+def by_name(own: Any) -> dict[str, Any]:
     own = [own] if isinstance(own, BaseInstance) or not isinstance(own, Iterable) else own
     pairs = own.items() if isinstance(own, Mapping) else enumerate(own)
     if not (named := {key if isinstance(key, str) else f"instance {key}": i for key, i in pairs}):
@@ -97,7 +97,7 @@ def chosen_instances(
             "loss, intercept, weights, kernels and seed choose the battery, which `instances` "
             "replaces. Give one or the other."
         )
-    instances = _by_name(own)
+    instances = by_name(own)
     for name, instance in instances.items():
         if not isinstance(instance, BaseInstance):
             raise InputError(f"{name} must be a tk.Instance, not {type(instance).__name__}.")

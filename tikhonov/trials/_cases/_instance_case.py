@@ -11,12 +11,11 @@ from scipy import sparse
 from tikhonov._errors import InputError
 from tikhonov.model import RBF, Instance, Linear, Polynomial, dense, is_built_in, vary
 from tikhonov.trials._cases._battery import permits
-from tikhonov.trials._loop import CHEAP, literal, plainer_than, without_blocks
+from tikhonov.trials._loop import CHEAP, PLAIN_ENTRIES, literal, plainer_than, without_blocks
 from tikhonov.trials._rounding import NUDGE, is_ill_conditioned
 
 # Each list has the plainest first.
 PLAIN_CS = (1.0, 2.0, 0.5, 10.0, 0.1, 100.0, 1000.0)
-PLAIN_ENTRIES = (0.0, 1.0, -1.0, 2.0, -2.0)
 PLAIN_WEIGHTS = (1.0, 2.0)
 PLAIN_KERNELS = (Linear(), RBF(1.0), Polynomial(2, 1.0, 1.0))
 

@@ -135,23 +135,27 @@ class _Nonnegative(Scaling):
 
 
 class _SecondOrder(Scaling):
-    """F = −log ψ − log t, with ψ = t − ‖u‖²/t."""
+    """F = −log ψ − log b, with ψ = a − ‖u‖²/b."""
 
     def is_inside(self, s: Any) -> bool:
-        return _positive(s[:, 0]) and _positive(
-            s[:, 0] * s[:, 0] - np.sum(s[:, 1:] * s[:, 1:], axis=1)
-        )
+        a, b, u = s[:, 0], s[:, 1], s[:, 2:]
+        return _positive(b) and _positive(a * b - np.sum(u * u, axis=1))
 
     def barrier(self, s: Any) -> tuple[Any, list[Rows]]:
-        t, slopes, others = s[:, :1], s[:, 1:] / s[:, :1], np.arange(1, self.cone.size)
+        a, b, slopes, others = (
+            s[:, :1],
+            s[:, 1:2],
+            s[:, 2:] / s[:, 1:2],
+            np.arange(2, self.cone.size),
+        )
         steepness = np.sum(slopes * slopes, axis=1, keepdims=True)
-        psi = t * (1 - steepness)
-        gradient = np.hstack([1 + steepness, -2 * slopes]) / psi
-        curvature = np.stack([-slopes, 1 + 0 * slopes], axis=2) * np.sqrt(2 / (t * psi))[:, None]
-        return np.hstack([2 + 0 * t, -2 * slopes]) / psi, [
-            (gradient[:, None], [[0, *others]]),
-            (curvature, np.stack([0 * others, others], axis=1)),
-            (1 / t[:, None], [[0]]),
+        psi = a - b * steepness
+        gradient = np.hstack([1 + 0 * a, steepness, -2 * slopes]) / psi
+        curvature = np.stack([-slopes, 1 + 0 * slopes], axis=2) * np.sqrt(2 / (b * psi))[:, None]
+        return np.hstack([1 + 0 * a, a / b, -2 * slopes]) / psi, [
+            (gradient[:, None], [[0, 1, *others]]),
+            (curvature, np.stack([1 + 0 * others, others], axis=1)),
+            (1 / b[:, None], [[1]]),
         ]
 
 

@@ -19,12 +19,12 @@ FLOAT_GAP = 1e-10
 DIGITS_A_ROUND = 8
 
 
-def centre(program: Program) -> Iterate:
-    """Far inside, by the size of the data, as in SDPT3 (Toh, Todd and Tütüncü 1999)."""
+def centre(program: Program, size: float) -> Iterate:
+    """So many times further inside than the data are large, as in SDPT3 (Toh, Todd and Tütüncü 1999)."""
     e, A, q = floats(program.centre), program.A.floats, floats(program.q)
     columns = np.sqrt((A * A).sum(axis=0))
-    primal = 10 * max(1, columns.max(initial=0), np.linalg.norm(floats(program.b)))
-    dual = 10 * math.sqrt(1 + e @ e) * np.max((1 + np.abs(q)) / (1 + columns), initial=1)
+    primal = size * max(1, columns.max(initial=0), np.linalg.norm(floats(program.b)))
+    dual = size * math.sqrt(1 + e @ e) * np.max((1 + np.abs(q)) / (1 + columns), initial=1)
     z = np.zeros(len(e))
     for (cone, s), (_, pull) in zip(program.by_cone(e), program.by_cone(z), strict=True):
         pull[:] = scaling(cone, s, s).pull  # the centre is inside the dual cone too

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from tikhonov.convex import ConeProgram, Cones, Scaled, call_clarabel
-from tikhonov.model import Array
+from tikhonov.model import Matrix
 from tikhonov.proof._arithmetic._numbers import floats
 from tikhonov.proof._clock import FLOPS, Clock
 from tikhonov.proof._problems._cones import Exponential, Power, SecondOrder, Semidefinite
@@ -35,26 +36,25 @@ class Start(NamedTuple):
 
 
 def solved(program: Program, gap: float, clock: Clock) -> Iterator[Start]:
-    """In the program's own units, and then in units that suit the optimum that was found."""
+    """In units that even out the matrix, and then in units that suit the optimum that was found."""
     blocks = semidefinite_blocks(program)
     if any(size > max(MAX_SEMIDEFINITE_SIZE, 4 * unknowns) for size, unknowns in blocks):
         return
     a_step = sum(size**3 for size, _ in blocks) / FLOPS
-    rounded, roots = _rounded(program)
+    rounded, forth, back = _rounded(program)
     options = {f"tol_{name}": gap for name in ("gap_abs", "gap_rel", "feas")} | {
         "max_threads": 1,
         "presolve_enable": False,  # it would leave no multiplier inside the cone for a far bound
         "chordal_decomposition_enable": False,  # likewise
     }
-    scaled = Scaled(rounded, 1.0, np.ones(len(rounded.b)), np.ones(len(rounded.q)))
+    scaled = Scaled.geometrically(rounded)
     for _ in range(3):
         clock.tick("solving in floating point", needing=5 * a_step)
-        status, point, slack, _ = call_clarabel(
-            scaled.program, options | {"time_limit": clock.left / 2}
-        )
+        limit = {"time_limit": clock.left / 2}
+        status, point, slack, _ = call_clarabel(scaled.program, options | limit)
         (x, z), s = scaled.map_back(point), scaled.slack_back(slack)
         if np.isfinite([*x, *s, *z]).all():
-            yield Start(Iterate(x, s / roots, z * roots), status)
+            yield Start(Iterate(x, back @ s, forth.T @ z), status)
         size = abs(x @ (rounded.P @ x / 2 + rounded.q)) if status.startswith("optimal") else 1.0
         size = max(size, RESOLUTION * scaled.unit) if math.isfinite(size) else 1.0
         scaled = Scaled.naturally(rounded, size / max(len(x), 1))
@@ -71,16 +71,18 @@ def semidefinite_blocks(program: Program) -> list[tuple[int, int]]:
     ]
 
 
-def _rounded(program: Program) -> tuple[ConeProgram, Array]:
-    """In floats; and the factor of each row, which is √2 off the diagonal of a matrix."""
-    roots = np.ones(len(program.b))
+def _rounded(program: Program) -> tuple[ConeProgram, Matrix, Matrix]:
+    """In floats and in Clarabel's cones; the map to its rows; and the inverse of that."""
+    m = len(program.b)
+    roots, turns = np.ones(m), np.zeros(m)  # a diagonal, and the entries on each side of it
     lists: dict[str, list[Any]] = {"soc": [], "psd": [], "exp": [], "p3d": [], "pnd": []}
-    for cone, factors in program.by_cone(roots):
+    for cone, rows in program.by_cone(np.arange(m)):
         if isinstance(cone, SecondOrder):
             lists["soc"] += [cone.size] * cone.count
+            roots[rows[:, :2]], turns[rows[:, 0]] = (0.5, -0.5), 0.5  # t, v = (a ± b)/2
         elif isinstance(cone, Semidefinite):
             lists["psd"] += [cone.order] * cone.count
-            factors[:] = np.where(cone.centre, 1, math.sqrt(2))
+            roots[rows] = np.where(cone.centre, 1, math.sqrt(2))
         elif isinstance(cone, Exponential):
             lists["exp"] += [3] * cone.count
         elif isinstance(cone, Power) and cone.size == 3:
@@ -92,7 +94,9 @@ def _rounded(program: Program) -> tuple[ConeProgram, Array]:
     cones = Cones(
         program.equations, program.linear - program.equations, soc, psd, len(exp), p3d, pnd
     )
-    A = (program.A.floats * roots[:, None]).tocsr()
-    return ConeProgram(
-        program.P.floats, floats(program.q), A, roots * floats(program.b), cones
-    ), roots
+    (i,) = np.nonzero(turns)
+    beside = sparse.csr_array((turns[i], (i, i + 1)), (m, m))
+    forth = sparse.csr_array(sparse.diags_array(roots) + beside + beside.T)
+    back = forth / (forth * forth).sum(axis=0)  # its columns are orthogonal
+    A, b = sparse.csr_array(forth @ program.A.floats), forth @ floats(program.b)
+    return ConeProgram(program.P.floats, floats(program.q), A, b, cones), forth, back

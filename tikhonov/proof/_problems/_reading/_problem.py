@@ -131,11 +131,11 @@ class ExactProblem:
         count, size = table.shape
         if kind(constraint) == "expcone":
             return [run(Exponential(count, size), (table, 1))]
+        if kind(constraint) == "rsoc":  # ‖x‖² ≤ 2tu
+            return [run(SecondOrder(count, size), (table, [2] + [1] * (size - 1)))]
         if kind(constraint) == "soc":
-            return [run(SecondOrder(count, size), (table, 1))]
-        if kind(constraint) == "rsoc":  # ‖x‖² ≤ 2tu is ‖(2t − u, 2x)‖ ≤ 2t + u
-            t_and_x, u = table[:, [0, 0, *range(2, size)]], table[:, [1] * size]
-            return [run(SecondOrder(count, size), (t_and_x, 2), (u, [1, -1] + [0] * (size - 2)))]
+            t_and_u, v = table[:, [0, 0, *range(2, size)]], table[:, [1] * size]
+            return [run(SecondOrder(count, size), (t_and_u, 1), (v, [1, -1] + [0] * (size - 2)))]
         alphas = self._alphas(constraint, table)
         return [
             run(Power(int(is_alike.sum()), size, alpha), (table[is_alike], 1))

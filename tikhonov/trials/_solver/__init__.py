@@ -1,0 +1,1 @@
+"""`check_solver`: a solver on trial."""

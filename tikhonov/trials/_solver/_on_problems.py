@@ -1,0 +1,166 @@
+"""A solver on any cvxpy problem. Its answer is values, or the status that says there is no optimum."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from tikhonov._errors import SolverError
+from tikhonov.convex import (
+    EQUATIONS,
+    INEQUALITIES,
+    QP,
+    Names,
+    NoOptimum,
+    QPAnswer,
+    Solver,
+    Values,
+    answer_of,
+)
+from tikhonov.diagnosis import Cause, is_nearly_optimal, readings
+from tikhonov.proof import reference
+from tikhonov.report import Report, Verdict
+from tikhonov.trials._cases._problem_case import ProblemCase
+from tikhonov.trials._solver._trial import SolverTrial
+from tikhonov.verification import PROOF_SECONDS, check_solve
+
+# An answer whose residuals are this share of their terms is not worth judging for a counterexample.
+PLAINLY_RIGHT = 1e-11
+
+Answer = Values | str
+
+
+@dataclass(frozen=True)
+class OnProblems:
+    solver: str | Solver
+
+    def answer(self, case: ProblemCase) -> Answer:
+        try:
+            return answer_of(case.problem, self.solver)[1]
+        except NoOptimum as error:
+            return error.status
+
+    def judged(self, case: ProblemCase, answer: Answer, rtol: float) -> Report:
+        return check_solve(case.problem, answer, rtol)
+
+    def is_plainly_right(self, case: ProblemCase, answer: Answer) -> bool:
+        if case.qp is None or isinstance(answer, str):
+            return False
+        return is_nearly_optimal(case.qp, _in_arrays(case, answer), PLAINLY_RIGHT)
+
+    def shrinkable(self, case: ProblemCase) -> ProblemCase | None:
+        return case.as_qp()
+
+    def way_of_failing(self, trial: SolverTrial) -> tuple[Any, ...]:
+        return type(trial.answer), trial.report.bracket is None
+
+    def causes(self, trial: SolverTrial, rtol: float, only: str | None = None) -> list[list[Cause]]:
+        case, answer = trial.case, trial.answer
+        if case.qp is None:
+            return []
+        explained = [
+            cause
+            for cause, qp, other in (
+                readings(case.qp, _in_arrays(case, answer)) if isinstance(answer, Values) else ()
+            )
+            if only in (None, cause.key) and _is_right(qp, other, rtol)
+        ]
+        cured = [
+            cause
+            for cause, qp in _cures(case.qp)
+            if only in (None, cause.key) and self._solves(ProblemCase.of(qp), rtol)
+        ]
+        is_vague = [cause.key in ("z", "y", "multipliers") for cause in explained]
+        tiers = (
+            [c for c, vague in zip(explained, is_vague, strict=True) if vague == kind]
+            for kind in (False, True)
+        )
+        return [*tiers, _missed_status(trial), cured]
+
+    def described(self, trial: SolverTrial) -> tuple[dict[str, Any], list[str]]:
+        case, answer = trial.case, trial.answer
+        proven = reference(case.problem, 30 if case.qp else 10, time_limit=PROOF_SECONDS)
+        given: Any = answer
+        if isinstance(answer, Values):
+            given = Names(case.problem).by_name(case.problem, answer.variables)
+            given = _in_arrays(case, answer)._asdict() if case.qp else given
+            given = {name: part.tolist() for name, part in given.items() if part is not None}
+        truth = proven.to_dict()
+        content = {
+            "answer": given,
+            "status": proven.status,
+            "optimum": truth["exact"],
+            "solution": truth["values"] if proven.status == "optimal" else None,
+        }
+        sentences = [f"The solver gave {_shown(given)}."] if isinstance(answer, Values) else []
+        if proven.status == "optimal":
+            value = (
+                truth["exact"]
+                if len(truth["exact"] or "?" * 99) < 20
+                else f"{float(proven.upper):.10g}"
+            )
+            sentences.append(f"The optimum is {value}, at {_shown(truth['values'])}.")
+        elif proven.status != "undecided":
+            sentences.append(f"It is proven to be {proven.status}.")
+        return case.described() | content, sentences
+
+    def _solves(self, case: ProblemCase, rtol: float) -> bool:
+        try:
+            return self.judged(case, self.answer(case), rtol).verdict == Verdict.VERIFIED
+        except SolverError:
+            return False
+
+
+def _missed_status(trial: SolverTrial) -> list[Cause]:
+    if not isinstance(trial.answer, Values) or trial.report.bracket is not None:
+        return []
+    status = reference(trial.case.problem, 1, time_limit=PROOF_SECONDS).status
+    text = f"It returns a point where the problem is {status}, and should say that there is no optimum."
+    return (
+        [Cause(status, text), Cause("none", text)] if status in ("infeasible", "unbounded") else []
+    )
+
+
+def _cures(qp: QP) -> Iterator[tuple[Cause, QP]]:
+    """Programs that lack one difficulty of this one."""
+    P, q, G, h, A, b = qp
+    if (rank := np.linalg.matrix_rank(A) if len(b) else 0) < len(b):
+        kept = np.sort(linalg.qr(A.T, mode="r", pivoting=True)[1][:rank])
+        text = "The equations are dependent, and it is right once the redundant ones are left out."
+        yield Cause("dependent", text), qp._replace(A=A[kept], b=b[kept])
+    if np.linalg.matrix_rank(P) < len(q):
+        text = "P is singular, and it is right on the same rows once the identity is added to P."
+        yield Cause("singular", text), qp._replace(P=P + np.eye(len(q)))
+    sizes = np.abs(G).max(axis=1, initial=0)
+    if len(h) and sizes.min() > 0 and np.abs(np.log2(sizes)).max() > 6:
+        text = "It is right once each row of G is scaled to a largest entry of 1."
+        yield Cause("rows", text), qp._replace(G=G / sizes[:, None], h=h / sizes)
+
+
+def _in_arrays(case: ProblemCase, values: Values) -> QPAnswer:
+    (x,) = values.variables.values()
+    given = {
+        c.label: values.multipliers[c.id][0].ravel()
+        for c in case.problem.constraints
+        if c.id in values.multipliers
+    }
+    return QPAnswer(x, given.get(INEQUALITIES), given.get(EQUATIONS))
+
+
+def _is_right(qp: QP, answer: QPAnswer, rtol: float) -> bool:
+    problem, given = qp.problem(), {INEQUALITIES: answer.z, EQUATIONS: answer.y}
+    multipliers = {
+        c.id: [part] for c in problem.constraints if (part := given[c.label]) is not None
+    }
+    values = Values({problem.variables()[0].id: answer.x}, multipliers)
+    return check_solve(problem, values, rtol).verdict == Verdict.VERIFIED
+
+
+def _shown(arrays: dict[str, Any]) -> str:
+    def text(array: Any) -> str:
+        entries = [f"{entry + 0.0:.7g}" for entry in np.ravel(array)]
+        return f"[{', '.join(entries if len(entries) <= 8 else [*entries[:6], '…'])}]"
+
+    return ", ".join(f"{name} = {text(array)}" for name, array in arrays.items())
