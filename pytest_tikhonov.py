@@ -55,5 +55,5 @@ def tikhonov_baseline(request: pytest.FixtureRequest) -> Callable[..., None]:
 def _warn_of_failures(failures: list[Any], path: Path) -> None:
     if failures:
         lines = [f"  {check.name}: {check.detail}" for check in failures[:SHOWN_CELLS]]
-        head = f"{path.name} is saved with {len(failures)} wrong cells, which will not count as regressions:"
+        head = f"{path.name} is saved with {len(failures)} wrong cells, which no rerun will flag:"
         warnings.warn("\n".join([head, *lines]), pytest.PytestWarning, stacklevel=3)

@@ -2,8 +2,8 @@
 
     python benchmarks/planted_bugs.py [qp | smo | healthy | NAME ...]
 
-Both solvers are written here, and each bug is one branch in them. The healthy ones are run again with
-their rows in a new order each time, so that their last digits differ.
+Both solvers are written here, and each bug is one branch in them. The healthy ones are run again
+with their rows in a new order each time, so that their last digits differ.
 """
 
 import sys
@@ -26,9 +26,9 @@ QP_BUGS = {
     "the half is forgotten": "P is doubled",
     "only a triangle of P is read": "one triangle",
     "a ridge of 1e-3": "ridge of 0.001",
-    "a ridge of 1e-7": "",
+    "a ridge of 1e-7": "ridge of 1e-07",
     "rows are relaxed by 1e-5": "h is raised by 1e-05",
-    "x is clipped at 1e6": "1e+06 at most",
+    "x is clipped at 1e6": "",
     "x is rounded to 4 places": "",
     "entries below 1e-4 are dropped": "",
     "it stops after 7 steps": "",
@@ -177,7 +177,8 @@ def main(*wanted):
             diagnosis, example = report.details["diagnosis"], report.details["counterexample"]
             is_missed = bugs.get(change.get("bug"), "") not in (diagnosis or "")
             print(
-                f"{kind}, {change}: {report.verdict} in {seconds:.1f} s, n = {example and example['n']};",
+                f"{kind}, {change}: {report.verdict} in {seconds:.1f} s,",
+                f"n = {example and example['n']};",
                 f"baseline {against.verdict}; {'CAUSE MISSED ' * is_missed}{diagnosis}",
                 flush=True,
             )

@@ -60,3 +60,25 @@ def test_help_imports_nothing_heavy():
         "assert not {'numpy', 'cvxpy'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_what_a_solver_prints_stays_out_of_the_json(table, tmp_path):
+    (tmp_path / "loud.py").write_text(
+        "import ctypes\n"
+        "def solver(instance):\n"
+        "    print('from Python'), ctypes.CDLL(None).puts(b'from C')\n"
+        "    return [0] * instance.n\n"
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "tikhonov",
+        "verify",
+        table,
+        "--json",
+        "--solver",
+        "loud:solver",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert json.loads(done.stdout)["kind"] == "verify"
+    assert "from C" in done.stderr and "from Python" in done.stderr

@@ -1,5 +1,6 @@
 import math
 
+import cvxpy as cp
 import pytest
 
 import tikhonov as tk
@@ -48,3 +49,25 @@ def test_solvers_agree_unless_one_is_broken(monkeypatch):
 @over_battery(kernels="rbf", intercept=True, weights=True)
 def test_the_native_solver_reaches_the_optimum_over_the_battery(instance):
     assert_objective(instance, tk.fit(instance).objective)
+
+
+def test_the_assertions_take_a_cvxpy_problem():
+    x = cp.Variable(2, name="x")
+    problem = cp.Problem(cp.Minimize(cp.sum(x)), [cp.norm(x) <= 1])
+    none = cp.Problem(cp.Minimize(x[0]), [x >= 1, cp.sum(x) <= 1])
+    assert_objective(problem, -math.sqrt(2) * (1 + 5e-7))
+    assert_objective(none, math.inf)
+    assert_objective(cp.Problem(cp.Minimize(cp.norm1(x))), 1e-9, atol=1e-8)
+    assert_optimal(problem, x=[-math.sqrt(0.5)] * 2)
+    assert_solvers_agree(problem)
+    assert_solvers_agree(none, ["CLARABEL", "OSQP"])
+    for wrong in (
+        lambda: assert_objective(problem, -math.sqrt(2) * (1 + 2e-6)),
+        lambda: assert_objective(none, 1.0),
+        lambda: assert_optimal(problem, x=[-0.6, -0.8]),
+        lambda: assert_solvers_agree(none, tk.Solver.qp(lambda *_: [1, 1])),
+    ):
+        with pytest.raises(AssertionError, match="refuted"):
+            wrong()
+    with pytest.raises(tk.InputError, match="each of the variables x"):
+        assert_optimal(problem, y=[0, 0])

@@ -3,6 +3,7 @@
 import ast
 import runpy
 
+import cvxpy as cp
 import numpy as np
 import pytest
 
@@ -72,3 +73,14 @@ def test_a_stored_sweep_has_no_data_to_export(tmp_path):
     stored = Sweep.load(tmp_path / "b.json")
     with pytest.raises(tk.InputError, match="Run it again"):
         stored.export(stored.cells[0], tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_script_runs_whatever_its_names_arrays_and_atoms(tmp_path):
+    index, problem = cp.Variable(3, name="index"), cp.Variable((2, 2), name="problem")
+    gain = cp.geo_mean(index[np.array([0, 1])], [1, 2]) + np.array([0.0, 1.0]) @ index[1:]
+    rows = cp.norm(problem - 1, 2, axis=1, keepdims=True) <= np.array([[1], [2]])
+    written = cp.Problem(cp.Maximize(gain + cp.trace(problem)), [index <= 2, rows])
+    result = sweep([written], tk.Solver("CLARABEL"), jobs=0)
+    (script,) = result.export(result.cells[0], tmp_path)
+    assert runpy.run_path(script)["problem"].value == pytest.approx(2 + 2 + 2 + 3)

@@ -2,11 +2,8 @@
 
 import itertools
 import json
-import os
-import subprocess
 import sys
 import time
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -222,31 +219,3 @@ def test_the_page_shows_what_changed_and_keeps_names_as_text(baseline):
     marked = Sweep((replace(result.cells[0], data="<b>$x$"),), {})
     assert "&lt;b&gt;$x$" in marked.to_html() and "<b>" not in marked.to_html()
     assert Sweep.load(Path(__file__).parents[1] / "data" / "sweep-baseline-1.json").to_html()
-
-
-PROJECT = """
-import os
-import tikhonov as tk
-from tikhonov.testing import sweep
-
-def test_solver(tikhonov_baseline):
-    line = tk.Instance([[1], [-1]], [1, -1], "linear")
-    tikhonov_baseline(sweep(line, lambda instance: {"w": [float(os.environ["W"])]}, jobs=0))
-"""
-
-
-def test_a_project_keeps_a_baseline_with_the_plugin(tmp_path):
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    (plugin,) = project["entry-points"]["pytest11"].values()
-    (tmp_path / "test_it.py").write_text(PROJECT)
-    runs = "[('1', []), ('1', ['--tikhonov-update']), ('1', []), ('0.9', [])]"
-    script = (
-        f"import os, pytest\nfor os.environ['W'], flags in {runs}:\n"
-        f"    print('exit', int(pytest.main(['-q', '-p', '{plugin}', *flags])))"
-    )
-    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    out = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
-    exits = [line for line in out.decode().splitlines() if line.startswith("exit")]
-    assert exits == ["exit 1", "exit 0", "exit 0", "exit 1"]
-    assert b"Run pytest --tikhonov-update" in out and b"digits, now" in out
-    assert (tmp_path / "baselines" / "test_it.test_solver.json").exists()

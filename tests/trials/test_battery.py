@@ -37,3 +37,26 @@ def test_the_seed_fixes_the_random_instances():
 def test_a_bad_option_is_named(options):
     with pytest.raises(tk.InputError, match=next(iter(options))):
         battery(**options)
+
+
+@pytest.mark.parametrize("weights", [False, True])
+@pytest.mark.parametrize("kernels", ["linear", "poly", "rbf"])
+def test_each_state_of_the_kkt_conditions_is_reached(kernels, weights):
+    states = set()
+    for instance in battery(
+        intercept=True, weights=weights, kernels=kernels, extreme=False
+    ).values():
+        if instance.n <= 6:
+            solution = tk.fit(instance)
+            share, y = solution.alpha / instance.costs, instance.y
+            is_bound, is_free = share > 1 - 1e-7, (share > 1e-7) & (share <= 1 - 1e-7)
+            states |= {"none free"} if not is_free.any() else set()
+            states |= {"none at the bound"} if not is_bound.any() else set()
+            if not is_free.any():  # then b need only keep each margin on its side of 1
+                ends = y - (solution.decision_values - solution.b)
+                is_above = (y > 0) == is_bound
+                low, high = ends[~is_above].max(), ends[is_above].min()
+                states |= (
+                    {"b is an interval without 0"} if low < high - 0.1 and low * high > 0 else set()
+                )
+    assert states == {"none free", "none at the bound", "b is an interval without 0"}

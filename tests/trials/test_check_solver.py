@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import tikhonov as tk
-from tikhonov.trials import battery
+from benchmarks import planted_bugs
+from tikhonov.testing import battery
 
 SMALL = {k: i for k, i in battery(intercept=True, extreme=False).items() if i.n <= 6}
 SMALL = dict(list(SMALL.items())[:8])
@@ -85,3 +86,11 @@ def test_a_cvxpy_solver_is_judged_by_one_solve_of_the_dual():
     assert tk.check_solver(tk.Solver("CLARABEL", **tight), instances=SMALL).verdict == "verified"
     one = [SMALL["three-kinds"]]
     assert tk.check_solver(tk.Solver("CLARABEL", max_iter=1), instances=one).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "bug", ["α starts at 1", "the step has the wrong sign", "the errors are stale"]
+)
+def test_a_broken_step_is_told_by_what_was_measured(bug):
+    report = tk.check_solver(tk.Solver(planted_bugs.smo, bug=bug), instances=SMALL)
+    assert report.verdict == "refuted" and planted_bugs.SMO_BUGS[bug] in report.details["diagnosis"]

@@ -14,6 +14,9 @@ from ._neighbours import SHARE_OF_THE_MISS as SHARE_OF_THE_MISS
 from ._neighbours import Change as Change
 from ._neighbours import Neighbour as Neighbour
 from ._neighbours import neighbours as neighbours
+from ._qp_causes import Reading as Reading
+from ._qp_causes import fewer_multipliers as fewer_multipliers
 from ._qp_causes import is_nearly_optimal as is_nearly_optimal
-from ._qp_causes import readings as readings
+from ._qp_causes import other_multipliers as other_multipliers
+from ._qp_causes import other_programs as other_programs
 from ._symptoms import symptoms as symptoms

@@ -55,6 +55,7 @@ LEAST_AGREEING = 4
 class Cause(NamedTuple):
     key: str
     text: str
+    witnesses: int = 1  # the wrong answers that it must fit, since one could be chance
 
 
 class Candidate(NamedTuple):

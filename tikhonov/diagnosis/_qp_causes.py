@@ -17,6 +17,9 @@ from tikhonov.model import Array
 # Residuals within this share of their terms are worth the judge's time.
 NEARLY = 1e-5
 
+# An x of so many numbers is not the optimum of another program by chance.
+TELLING = 4
+
 
 class Reading(NamedTuple):
     cause: Cause
@@ -24,37 +27,20 @@ class Reading(NamedTuple):
     answer: QPAnswer
 
 
-def readings(qp: QP, answer: QPAnswer) -> Iterator[Reading]:
-    """The one that says most comes first."""
-    if is_nearly_optimal(qp, QPAnswer(answer.x)):
-        candidates = _other_multipliers(qp, answer)
-    else:
-        candidates = (
-            Reading(Cause(key, f"x is the optimum {words}."), other, QPAnswer(answer.x))
-            for key, words, other in _other_programs(qp, answer.x)
-            if is_semidefinite(other.P)
-        )
-    return (each for each in candidates if is_nearly_optimal(each.qp, each.answer))
+def other_programs(qp: QP, x: Array) -> Iterator[Reading]:
+    """For an x that is not optimal. The one that says most comes first."""
+    for witnesses, found in ((2, _named_programs(qp)), (3, _fitted_programs(qp, x))):
+        for key, words, other in found:
+            has_objective = other.P.any() or other.q.any()
+            if has_objective and is_semidefinite(other.P) and is_nearly_optimal(other, QPAnswer(x)):
+                cause = Cause(
+                    key, f"x is the optimum {words}.", 1 if len(x) >= TELLING else witnesses
+                )
+                yield Reading(cause, other, QPAnswer(x))
 
 
-def is_nearly_optimal(qp: QP, answer: QPAnswer, share: float = NEARLY) -> bool:
-    (P, q, G, h, A, b), (x, z, y) = qp, answer
-    size = np.abs(x).max() or 1.0
-    slack, room = h - G @ x, share * (np.abs(G).sum(axis=1) * size + np.abs(h))
-    if (slack < -room).any() or (np.abs(A @ x - b) > share * np.abs(A).sum(axis=1) * size).any():
-        return False
-    pull = P @ x + q + (0 if z is None else G.T @ z) + (0 if y is None else A.T @ y)
-    terms = np.abs(P).sum(axis=1).max() * size + np.abs(q).max()
-    if (
-        z is not None
-        and np.abs(G.T @ np.where(slack > room, z, z.clip(max=0))).max() > share * terms
-    ):
-        return False
-    free = [G[slack <= room]] * (z is None) + [A, -A] * (y is None)
-    return bool(_fit(pull, free)[1] <= share * terms)
-
-
-def _other_multipliers(qp: QP, answer: QPAnswer) -> Iterator[Reading]:
+def other_multipliers(qp: QP, answer: QPAnswer) -> Iterator[Reading]:
+    """For an optimal x: the multipliers times a factor, or those of another objective."""
     given = {name: part for name in "zy" if (part := getattr(answer, name)) is not None}
     changes = {
         -1.0: "the wrong sign: Px + q + Gᵀz + Aᵀy must be 0, with z ≥ 0",
@@ -63,24 +49,56 @@ def _other_multipliers(qp: QP, answer: QPAnswer) -> Iterator[Reading]:
     }
     for factor, words in changes.items():
         for names, subject in (("z", "z has"), ("y", "y has"), ("zy", "the multipliers have")):
-            if changed := {name: factor * given[name] for name in names if name in given}:
-                cause = Cause(f"{factor} {names}", f"x is optimal, and {subject} {words}.")
-                yield Reading(cause, qp, answer._replace(**changed))
-    for name, other in (("z", "y"), ("y", "z")):
-        if name in given:
-            text = f"x is optimal, and only the multipliers {name} are wrong."
-            yield Reading(Cause(name, text), qp, QPAnswer(answer.x, **{other: given.get(other)}))
-    text = "x is optimal, and only the multipliers are wrong."
-    yield Reading(Cause("multipliers", text), qp, QPAnswer(answer.x))
+            other = answer._replace(**{k: factor * given[k] for k in names if k in given})
+            if given.keys() & set(names) and is_nearly_optimal(qp, other):
+                yield Reading(
+                    Cause(f"{factor} {names}", f"x is optimal, and {subject} {words}."), qp, other
+                )
+    pull, x = _pull(qp, answer), answer.x
+    ridge = _with_ridge(qp, -(pull @ x) / (x @ x) if x.any() else 0)
+    for witnesses, found in ((2, _named_programs(qp)), (3, ridge)):
+        for key, words, program in found:
+            has_its_rows = all(map(np.array_equal, program[2:], qp[2:]))
+            if has_its_rows and is_semidefinite(program.P) and is_nearly_optimal(program, answer):
+                cause = Cause(
+                    key, f"x is optimal, but its multipliers are right only {words}.", witnesses
+                )
+                yield Reading(cause, program, answer)
 
 
-def _other_programs(qp: QP, x: Array) -> Iterator[tuple[str, str, QP]]:
+def fewer_multipliers(qp: QP, answer: QPAnswer) -> Iterator[Reading]:
+    """For an optimal x: the answer without those that are wrong."""
+    for names, which in (("z", " z"), ("y", " y"), ("zy", "")):
+        other = QPAnswer(answer.x, *(None if k in names else getattr(answer, k) for k in "zy"))
+        if any(getattr(answer, name) is not None for name in names) and is_nearly_optimal(
+            qp, other
+        ):
+            text = f"x is optimal, and only the multipliers{which} are wrong."
+            yield Reading(Cause(names, text), qp, other)
+
+
+def is_nearly_optimal(qp: QP, answer: QPAnswer, share: float = NEARLY) -> bool:
+    (P, q, G, h, A, b), (x, z, y) = qp, answer
+    size = np.abs(x).max() or 1.0
+    slack, room = h - G @ x, share * (np.abs(G).sum(axis=1) * size + np.abs(h))
+    if (slack < -room).any() or (np.abs(A @ x - b) > share * np.abs(A).sum(axis=1) * size).any():
+        return False
+    terms = np.abs(P).sum(axis=1).max() * size + np.abs(q).max()
+    if (
+        z is not None
+        and np.abs(G.T @ np.where(slack > room, z, z.clip(max=0))).max() > share * terms
+    ):
+        return False
+    free = [G[slack <= room]] * (z is None) + [A, -A] * (y is None)
+    return bool(_fit(_pull(qp, answer), free)[1] <= share * terms)
+
+
+def _also(qp: QP, rows: Array, right: Array) -> QP:
+    return qp._replace(G=np.vstack([qp.G, rows]), h=np.concatenate([qp.h, right]))
+
+
+def _named_programs(qp: QP) -> Iterator[tuple[str, str, QP]]:
     P, q, G, h, A, b = qp
-    identity = np.eye(len(q))
-
-    def also(rows: Array, right: Array, other: QP = qp) -> QP:
-        return other._replace(G=np.vstack([other.G, rows]), h=np.concatenate([other.h, right]))
-
     no_equations, no_inequalities = qp._replace(A=A[:0], b=b[:0]), qp._replace(G=G[:0], h=h[:0])
     parts = {"": slice(0), "the last of ": slice(-1), "the first of ": slice(1, None)}
     for which, kept in parts.items():
@@ -95,8 +113,8 @@ def _other_programs(qp: QP, x: Array) -> Iterator[tuple[str, str, QP]]:
             f"if {which}the inequalities Gx ≤ h {ignored}",
             qp._replace(G=G[kept], h=h[kept]),
         )
-    yield "A as G", "if Ax = b is read as Ax ≤ b", also(A, b, no_equations)
-    yield "A as −G", "if Ax = b is read as Ax ≥ b", also(-A, -b, no_equations)
+    yield "A as G", "if Ax = b is read as Ax ≤ b", _also(no_equations, A, b)
+    yield "A as −G", "if Ax = b is read as Ax ≥ b", _also(no_equations, -A, -b)
     as_equations = no_inequalities._replace(A=np.vstack([A, G]), b=np.concatenate([b, h]))
     yield "G as A", "if Gx ≤ h is read as Gx = h", as_equations
     yield "reversed", "if Gx ≤ h is read as Gx ≥ h", qp._replace(G=-G, h=-h)
@@ -113,19 +131,32 @@ def _other_programs(qp: QP, x: Array) -> Iterator[tuple[str, str, QP]]:
     yield "diagonal", "if only the diagonal of P is used", qp._replace(P=diagonal)
     yield "triangle", "if only one triangle of P is used", qp._replace(P=(P + diagonal) / 2)
     yield "twice", "if P's entries off the diagonal count twice", qp._replace(P=2 * P - diagonal)
-    yield "x ≥ 0", "if x ≥ 0 is added", also(-identity, 0 * q)
+    yield "x ≥ 0", "if x ≥ 0 is added", _also(qp, -np.eye(len(q)), 0 * q)
 
-    # These have a constant that comes from the answer, and that must be the same in most answers.
+
+def _fitted_programs(qp: QP, x: Array) -> Iterator[tuple[str, str, QP]]:
+    """Each has a constant that comes from x. It is in the key, so that the answers must agree."""
+    (P, q, G, h, A, _), identity = qp, np.eye(len(x))
     size, slack = np.abs(x).max(), h - G @ x
     active = G[slack <= NEARLY * (np.abs(G) @ np.abs(x) + np.abs(h))]
-    if ridge := _fit(P @ x + q, [active, A, -A, x[None]])[0][-1]:
-        words = f"if a ridge of {ridge:.3g} times the identity is added to P"
-        yield f"ridge {ridge:.2g}", words, qp._replace(P=P + ridge * identity)
-    box = also(np.vstack([identity, -identity]), np.full(2 * len(q), size))
+    yield from _with_ridge(qp, _fit(P @ x + q, [active, A, -A, x[None]])[0][-1])
+    box = _also(qp, np.vstack([identity, -identity]), np.full(2 * len(q), size))
     yield f"box {size:.3g}", f"if each |xⱼ| is held to {size:.3g} at most", box
     if len(h) and (shift := -slack.min()):
         words = f"if h is {'raised' if shift > 0 else 'lowered'} by {abs(shift):.3g}"
         yield f"h + {shift:.2g}", words, qp._replace(h=h + shift)
+
+
+def _with_ridge(qp: QP, ridge: float) -> Iterator[tuple[str, str, QP]]:
+    if ridge > 0:
+        words = f"if a ridge of {ridge:.3g} times the identity is added to P"
+        yield f"ridge {ridge:.2g}", words, qp._replace(P=qp.P + ridge * np.eye(len(qp.q)))
+
+
+def _pull(qp: QP, answer: QPAnswer) -> Array:
+    """Px + q + Gᵀz + Aᵀy, with those that there are."""
+    x, z, y = answer
+    return qp.P @ x + qp.q + (0 if z is None else qp.G.T @ z) + (0 if y is None else qp.A.T @ y)
 
 
 def _fit(pull: Array, blocks: list[Array]) -> tuple[Array, float]:

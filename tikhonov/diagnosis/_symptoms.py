@@ -45,8 +45,8 @@ def symptoms(instance: BaseInstance, alpha: Array) -> list[Cause]:
         return [Cause("downhill", text)]
     gain, rows = _best_step(instance, alpha, gradient)
     text = (
-        f"α is feasible, but the solver stopped while one more step, on {rows}, raises the dual from "
-        f"{value:.6g} to {value + gain:.6g}. So its errors are stale or wrong, or it stops too soon."
+        f"α is feasible, but one more step, on {rows}, raises the dual from {value:.6g} to "
+        f"{value + gain:.6g}. Look for stale errors, a row that is never chosen, or an early stop."
     )
     return [Cause("unfinished", text)] if gain > EXACT * abs(value) else []
 

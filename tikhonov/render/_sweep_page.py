@@ -69,7 +69,7 @@ def counts(report: Report) -> str:
     """Of a comparison, or of a sweep's own verdict."""
     _, failed, undecided = (len(report.checks_with(status)) for status in Status)
     if "judged" in report.details:
-        return f"Plain solves judged: {report.details['judged']}. Wrong: {failed}. Undecided: {undecided}."
+        return f"Plain solves: {report.details['judged']}. Wrong: {failed}. Undecided: {undecided}."
     compared = report.details["compared"]
     return f"Cells compared: {compared}. Regressions: {failed}. Undecided: {undecided}."
 
@@ -181,7 +181,7 @@ def _plot(cells: Sequence[Cell], is_plain: bool) -> Any:
 
 
 def _ratios(cells: Sequence[Cell], own: Report) -> tuple[dict[str, list[float]], int]:
-    """Each solver's times over the least, where it is right (Dolan and Moré 2002); and the problems.
+    """Each solver's times over the least, where it is right (Dolan and Moré 2002), of how many.
 
     A problem that every solver skipped does not count.
     """
@@ -204,7 +204,10 @@ def _profile(cells: Sequence[Cell], own: Report) -> Any:
     ax, end = plots.new_axes(), 2 * max(max(each, default=1) for each in ratios.values())
     for k, (label, each) in enumerate(ratios.items()):
         shares = [count / problems for count in (*range(len(each) + 1), len(each))]
-        style = {"color": plots.CLASS_COLOURS[k % 8], "linestyle": ("-", "--", "-.", ":")[k % 4]}
+        style: dict[str, Any] = {
+            "color": plots.CLASS_COLOURS[k % 8],
+            "linestyle": ("-", "--", "-.", ":")[k % 4],
+        }
         ax.step([1, *each, end], shares, where="post", label=f" {plain(label)}", **style)
     ax.set(xscale="log", xlabel="time, over the least on that problem", xlim=(1, end))
     ax.set(ylabel="share of problems solved rightly", ylim=(0, 1.02))

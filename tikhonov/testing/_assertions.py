@@ -87,8 +87,8 @@ def assert_optimal(instance: Any, *, rtol: float = 1e-6, **point: Any) -> None:
     instance : Instance or cvxpy.Problem
     rtol : float
     **point
-        As for `tikhonov.check_kkt`: ``alpha``, ``c``, ``w``, ``b`` and so on. For a problem, a value
-        for each variable by its name; or none, to judge what the problem holds.
+        As for `tikhonov.check_kkt`: ``alpha``, ``c``, ``w``, ``b`` and so on. For a problem, a
+        value for each variable by its name; or none, to judge what the problem holds.
     """
     __tracebackhide__ = True
     if not isinstance(instance, cp.Problem):

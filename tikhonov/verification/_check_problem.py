@@ -88,19 +88,37 @@ def check_problem(
     tested = convex.convex_form(written, named)
     if written.status in CLAIMS and not convex.values_of(written).variables:
         return status_report(tested, named, written.status, rtol)
-    values, proof = _given_values(written, named), Proof(tested, named)
+    return values_report(tested, named, _given_values(written, named), rtol, atol, explain=True)
+
+
+def values_report(
+    tested: cp.Problem,
+    named: Names,
+    values: Values,
+    rtol: float,
+    atol: float | None = None,
+    *,
+    explain: bool = False,
+) -> Report:
+    """For a problem from `convex_form`. To `explain` is to diagnose wrong multipliers."""
+    _require_fitting(tested, named, values)
+    proof = Proof(tested, named)
     appraisal = Appraisal(tested, named, values, rtol, atol, prove=proof)
     rows, optimality, prices = answer_checks(appraisal, values)
 
     diagnosis = None
-    if all_pass([*rows, optimality]) and any(check.status == Status.FAIL for check in prices):
+    if (
+        explain
+        and all_pass([*rows, optimality])
+        and any(check.status == Status.FAIL for check in prices)
+    ):
 
         def are_right(multipliers: dict[int, Any]) -> bool:
             residuals = appraisal.multipliers(multipliers, by_variable=False)
             return all_pass(map(judge_by_both, residuals))
 
         diagnosis = multiplier_diagnosis(appraisal, values.multipliers, are_right)
-    notes = [NO_MULTIPLIERS] if written.constraints and not values.multipliers else []
+    notes = [NO_MULTIPLIERS] if tested.constraints and not values.multipliers else []
     if appraisal.may_be_zero and optimality.status == Status.PASS:
         notes.append(ZERO_OPTIMUM.format(optimality.tolerance))
     if assumed := _assumed(appraisal):
@@ -187,11 +205,15 @@ def _given_values(problem: cp.Problem, names: Names) -> Values:
             if problem.status is not None:
                 cause = f"The solver's word was {problem.status!r}"
             raise InputError(f"{names[variable]} has no value. {cause}.")
+    return values
+
+
+def _require_fitting(problem: cp.Problem, names: Names, values: Values) -> None:
+    for variable in problem.variables():
         _require_numbers(names[variable], [values.variables[variable.id]], [variable])
     for constraint in (c for c in problem.constraints if c.id in values.multipliers):
         what = f"the multiplier of {names[constraint]}"
         _require_numbers(what, values.multipliers[constraint.id], convex.parts_of(constraint))
-    return values
 
 
 def _require_numbers(what: str, values: list[Any], parts: list[Any]) -> None:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import cvxpy as cp
 
 from tikhonov._errors import InputError, SolverError
-from tikhonov.convex import Names, Solver, Values, convex_form, detached, hold
+from tikhonov.convex import Names, Solver, Values, convex_form
 from tikhonov.formulations import numbers_of
 from tikhonov.model import BaseInstance, Solution
 from tikhonov.report import Check, Report, Status
 from tikhonov.verification._check_kkt import _report
-from tikhonov.verification._check_problem import check_problem
+from tikhonov.verification._check_problem import values_report
 from tikhonov.verification._proofs import status_report
 
 # In the place of a formulation's name: the function chose how to state the problem.
@@ -33,17 +33,11 @@ def check_answer(
 
 def check_solve(problem: cp.Problem, answer: Values | str, rtol: float) -> Report:
     """`check_problem`'s report on values, or on the status of a solver that found no optimum."""
-    names = Names(problem)
+    tested = convex_form(problem, names := Names(problem))
     if isinstance(answer, str):
-        return status_report(convex_form(problem, names), names, answer, rtol)
-    hold(copy := detached(problem), answer)
-    known = {
-        name: c
-        for c, old in zip(copy.constraints, problem.constraints, strict=True)
-        if (name := names.of(old))
-    }
+        return status_report(tested, names, answer, rtol)
     try:
-        return check_problem(copy, rtol, names=known)
+        return values_report(tested, names, answer, rtol)
     except InputError as error:  # such as a NaN
         raise SolverError(f"the answer is not usable: {error}") from error
 

@@ -52,7 +52,7 @@ class Scaled:
 
     @classmethod
     def geometrically(cls, original: ConeProgram) -> "Scaled":
-        """The same whatever units it came in (Curtis and Reid 1972), if those were far from even."""
+        """The same whatever its units were (Curtis and Reid 1972), if they were far from even."""
         A, (m, n) = sparse.coo_array(original.A), original.A.shape
         logs, rows, columns = (
             np.log2(np.abs(A.data).clip(1 / LARGEST_SCALE)),

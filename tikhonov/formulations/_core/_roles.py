@@ -40,10 +40,10 @@ class Roles:
 
 
 def value_of(role: Any, present: set[int]) -> Array | None:
-    """None if the role is not declared, or rests on something that is no longer in the problem."""
+    """None if the role is not declared, has no value, or rests on what has left the problem."""
     if role is None or any(id(leaf) not in present for leaf in role.variables()):
         return None
-    return np.array(role.value, dtype=float)
+    return None if (value := role.value) is None else np.array(value, dtype=float)
 
 
 def _expression(name: str, role: Any) -> Any:

@@ -81,8 +81,9 @@ class Sparse:
         counts = ends - firsts
         if (total := counts.sum()) > 2 * MAX_PROVEN_ENTRIES:
             raise InputError(
-                f"multiplied out, an expression has {total:,} coefficients, and a proof takes at most "
-                f"{2 * MAX_PROVEN_ENTRIES:,}. Give a part that is used many times a variable of its own."
+                f"multiplied out, an expression has {total:,} coefficients, and a proof takes "
+                f"at most {2 * MAX_PROVEN_ENTRIES:,}. Give a part that is used many times a "
+                "variable of its own."
             )
         which = np.repeat(np.arange(len(counts)), counts)
         places = np.arange(len(which)) + (firsts - np.cumsum(counts) + counts)[which]

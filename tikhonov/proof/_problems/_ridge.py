@@ -27,8 +27,8 @@ EXACT_ORDER = 200
 
 INDEFINITE = (
     "The quadratic term P may be indefinite, though by no more than rounding explains. It is taken "
-    "as the rounding of a semidefinite matrix: the bounds are not for P as it stands, but for P plus the "
-    "least ridge that proves it so, with room of {:.1e}, twice what the ridge adds."
+    "as the rounding of a semidefinite matrix: the bounds are not for P as it stands, but for "
+    "P plus the least ridge that proves it so, with room of {:.1e}, twice what the ridge adds."
 )
 ONLY_BY_ROUNDING = (
     "The quadratic term P is indefinite by rounding, and the objective falls along a direction in "

@@ -24,7 +24,8 @@ def show(who, x, z=None, y=None):
     objective = sum(xj * (pj / 2 + Fraction(qj)) for xj, pj, qj in zip(x, Px, q))
     over = [] if G is None else [g - Fraction(hi) for g, hi in zip(times(G, x), h)]
     off = [] if A is None else [abs(a - Fraction(bi)) for a, bi in zip(times(A, x), b)]
-    print(f"{{who}}: objective {{float(objective)!r}}, worst row missed by {{float(max([0, *over, *off]))!r}}")
+    miss = max([0, *over, *off])
+    print(f"{{who}}: objective {{float(objective)!r}}, worst row missed by {{float(miss)!r}}")
     if (G is None or z is not None) and (A is None or y is not None):
         gradient = [pj + Fraction(qj) for pj, qj in zip(Px, q)]
         for M, v in ((G, z), (A, y)):
@@ -34,7 +35,7 @@ def show(who, x, z=None, y=None):
         print(f"{{who}}: Px + q + G'z + A'y is up to {{float(max(map(abs, gradient)))!r}}")
         if G is not None:
             products = max(abs(Fraction(float(zi)) * s) for zi, s in zip(np.ravel(z), over))
-            print(f"{{who}}: least z {{float(np.min(z))!r}}, largest z * slack {{float(products)!r}}")
+            print(f"{{who}}: least z {{float(np.min(z))!r}}, z * slack {{float(products)!r}}")
 
 
 print({truth!r})

@@ -67,7 +67,7 @@ def script_text(
 
 
 def array_lines(arrays: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
-    """Lines that define them; and those that the lines read from the .npz file beside the script."""
+    """Lines that define them; and those that the lines read from the script's .npz file."""
     if sum(array.size for array in arrays.values()) <= INLINE_NUMBERS:
         return [
             f"{name} = np.array({_literal(a)}{'' if a.size else f', {str(a.dtype)!r}'})"
@@ -152,7 +152,13 @@ class _Writer:
             # No variable's name ends so.
             self.imports.add(f"from {kind.__module__} import {name} as {name}_")
             name += "_"
-        return f"{name}({', '.join([*arguments, *map(self.text, settings)])})"
+        call = f"{name}({', '.join([*arguments, *map(self.text, settings)])})"
+        # Up to 1.7, a norm's settings leave out keepdims.
+        return (
+            f'cp.reshape({call}, {node.shape}, order="F")'
+            if getattr(node, "keepdims", False)
+            else call
+        )
 
     def _term(self, node: Any) -> str:
         is_negated = type(node).__name__ == "NegExpression"

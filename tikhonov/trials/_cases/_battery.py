@@ -195,14 +195,32 @@ def _wild_recipes() -> list[Recipe]:
         Recipe("uneven-weights", plane, mixed, linear, 0.01, weights=(150, 40, 0.01, 0.5, 12)),
         outlier("outlier", 15, 12),
         outlier("distant-outlier", 75, 120),
-        # Under these weights every α is at its bound, so no row gives b, and b is far from zero.
+        *_recipes_with_no_free_row(),
+    ]
+
+
+def _recipes_with_no_free_row() -> list[Recipe]:
+    """Under their weights every α is at its bound, so no row gives b, and b is an interval."""
+    pairs, even = [1, 1, -1, -1], (1.5, 0.5, 1.25, 0.75)  # the classes weigh the same
+    apart, thirds = [[0], [0], [0], [4], [-4], [8]], (1.5, 1, 0.5, 1.25, 1, 0.75)
+
+    def far_from_zero(
+        name: str, X: Any, labels: Any, kernel: Kernel, C: float, weights: Any
+    ) -> Recipe:
+        return Recipe(name, X, labels, kernel, C, any_kernel=False, weights=weights)
+
+    return [
+        far_from_zero("weighted-bounds", [[10], [9], [9.5]], [1, -1, -1], Linear(), 1, (2, 1, 1)),
+        far_from_zero(
+            "bounds-quadratic",
+            [[3], [3], [2.75], [2.75]],
+            pairs,
+            Polynomial(2, 1.0, 1.0),
+            0.125,
+            even,
+        ),
+        far_from_zero("bounds-rbf", apart, [1, 1, 1, -1, -1, -1], RBF(1.0), 0.4, thirds),
         Recipe(
-            "weighted-bounds",
-            [[10], [9], [9.5]],
-            [1, -1, -1],
-            linear,
-            1,
-            any_kernel=False,
-            weights=(2, 1, 1),
+            "bounds-any-kernel", [[1], [0.5], [0], [-0.25]], pairs, Linear(), 2.0**-5, weights=even
         ),
     ]

@@ -99,7 +99,9 @@ def _plainer_arrays(qp: QP) -> Iterator[QP]:
     yield QP(*map(np.sign, qp))
     yield QP(*map(np.round, qp))
     for name, array in qp._asdict().items():
-        yield from (qp._replace(**{name: plain(array)}) for plain in (np.sign, np.round))
+        yield from (
+            qp._replace(**{name: np.asarray(plain(array))}) for plain in (np.sign, np.round)
+        )
 
 
 def _plainer_entries(qp: QP) -> Iterator[QP]:

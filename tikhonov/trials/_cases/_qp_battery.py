@@ -40,7 +40,7 @@ def _around(
 ) -> QP:
     """A number for P is that multiple of the identity."""
     x = np.array(x, dtype=float)
-    P = P * np.eye(len(x)) if np.isscalar(P) else np.array(P, dtype=float)
+    P = np.array(P, dtype=float) if np.ndim(P) else P * np.eye(len(x))
     G, A = (np.array(rows, dtype=float).reshape(-1, len(x)) for rows in (G, A))
     q = -P @ x - G.T @ np.broadcast_to(z, len(G)) - A.T @ np.broadcast_to(y, len(A))
     return QP(P, q, G, G @ x + slack, A, A @ x)

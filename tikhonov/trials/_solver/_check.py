@@ -15,6 +15,7 @@ from tikhonov.trials._cases._chosen import Instances, by_name, chosen_instances
 from tikhonov.trials._cases._problem_case import ProblemCase
 from tikhonov.trials._cases._qp_battery import planted_programs
 from tikhonov.trials._loop import Case, run_trials
+from tikhonov.trials._solver._examination import Examination
 from tikhonov.trials._solver._on_trial import SolverOnTrial
 from tikhonov.verification import check_rtol
 
@@ -57,7 +58,9 @@ def check_solver(
     first, *others = solvers_named([solver])
     if others:
         raise InputError("check_solver takes one solver. tikhonov.testing.sweep compares several.")
-    subject = SolverOnTrial(first, positive(time_limit, "time_limit"), check_rtol(rtol))
+    subject = SolverOnTrial(
+        Examination(first, positive(time_limit, "time_limit"), check_rtol(rtol))
+    )
     options = loss, intercept, weights, kernels
     return run_trials(subject, _cases(Solver.of(first), instances, options, seed), progress)
 

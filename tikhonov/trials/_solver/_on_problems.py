@@ -1,6 +1,6 @@
-"""A solver on any cvxpy problem. Its answer is values, or the status that says there is no optimum."""
+"""A solver on any cvxpy problem. Its answer is values, or a status that says there are none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,14 @@ from tikhonov.convex import (
     Values,
     answer_of,
 )
-from tikhonov.diagnosis import Cause, is_nearly_optimal, readings
+from tikhonov.diagnosis import (
+    Cause,
+    Reading,
+    fewer_multipliers,
+    is_nearly_optimal,
+    other_multipliers,
+    other_programs,
+)
 from tikhonov.proof import reference
 from tikhonov.report import Report, Verdict
 from tikhonov.trials._cases._problem_case import ProblemCase
@@ -60,24 +67,32 @@ class OnProblems:
         case, answer = trial.case, trial.answer
         if case.qp is None:
             return []
-        explained = [
-            cause
-            for cause, qp, other in (
-                readings(case.qp, _in_arrays(case, answer)) if isinstance(answer, Values) else ()
+        qp = case.qp
+
+        def passing(readings: Iterable[Reading]) -> list[Cause]:
+            wanted = (each for each in readings if only in (None, each.cause.key))
+            return [each.cause for each in wanted if _is_right(each.qp, each.answer, rtol)]
+
+        def tiers() -> Iterator[list[Cause]]:
+            given = _in_arrays(case, answer) if isinstance(answer, Values) else None
+            checks = (c for c in trial.report.troubled if c.name.startswith(("feasib", "optimal")))
+            is_x_right = not any(checks)
+            yield passing(
+                (other_multipliers(qp, given) if is_x_right else other_programs(qp, given.x))
+                if given
+                else ()
             )
-            if only in (None, cause.key) and _is_right(qp, other, rtol)
-        ]
-        cured = [
-            cause
-            for cause, qp in _cures(case.qp)
-            if only in (None, cause.key) and self._solves(ProblemCase.of(qp), rtol)
-        ]
-        is_vague = [cause.key in ("z", "y", "multipliers") for cause in explained]
-        tiers = (
-            [c for c, vague in zip(explained, is_vague, strict=True) if vague == kind]
-            for kind in (False, True)
-        )
-        return [*tiers, _missed_status(trial), cured]
+            yield passing(fewer_multipliers(qp, given) if given and is_x_right else ())
+            yield _missed_status(trial)
+            cures = (pair for pair in _cures(qp) if only in (None, pair[0].key))
+            yield [cause for cause, other in cures if self._solves(ProblemCase.of(other), rtol)]
+
+        found = []
+        for tier in tiers():
+            found.append(tier)
+            if tier and (only is None or only in (cause.key for cause in tier)):
+                break
+        return found
 
     def described(self, trial: SolverTrial) -> tuple[dict[str, Any], list[str]]:
         case, answer = trial.case, trial.answer
@@ -117,7 +132,7 @@ def _missed_status(trial: SolverTrial) -> list[Cause]:
     if not isinstance(trial.answer, Values) or trial.report.bracket is not None:
         return []
     status = reference(trial.case.problem, 1, time_limit=PROOF_SECONDS).status
-    text = f"It returns a point where the problem is {status}, and should say that there is no optimum."
+    text = f"It returns a point where the problem is {status}, and so has no optimum."
     return (
         [Cause(status, text), Cause("none", text)] if status in ("infeasible", "unbounded") else []
     )

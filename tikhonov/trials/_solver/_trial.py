@@ -41,7 +41,7 @@ class Examiner(Protocol):
         """What a simpler case must keep."""
 
     def causes(self, trial: SolverTrial, rtol: float, only: str | None = None) -> list[list[Cause]]:
-        """Those that were tested, in tiers from the most telling. One key may be all that is wanted."""
+        """Those that were tested, in tiers from the most telling. `only` one may be wanted."""
 
     def described(self, trial: SolverTrial) -> tuple[dict[str, Any], list[str]]:
         """A counterexample as JSON values, and sentences about it."""

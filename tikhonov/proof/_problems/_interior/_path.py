@@ -20,7 +20,7 @@ DIGITS_A_ROUND = 8
 
 
 def centre(program: Program, size: float) -> Iterate:
-    """So many times further inside than the data are large, as in SDPT3 (Toh, Todd and Tütüncü 1999)."""
+    """So many times as far inside as the data are large, as in SDPT3 (Toh et al. 1999)."""
     e, A, q = floats(program.centre), program.A.floats, floats(program.q)
     columns = np.sqrt((A * A).sum(axis=0))
     primal = size * max(1, columns.max(initial=0), np.linalg.norm(floats(program.b)))
