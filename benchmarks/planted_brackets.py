@@ -11,14 +11,16 @@ import sys
 import time
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 import tikhonov as tk
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
-from benchmarks.planted import Block, draw
+if __package__:
+    from benchmarks.planted import Block, draw
+else:
+    from planted import Block, draw
 
 
 def as_drawn(planted, random):
@@ -90,16 +92,22 @@ def outcome(proven, optimum, digits):
     return "a side missing"
 
 
+def trial(seed, digits):
+    kind, problem, optimum = case(seed)
+    start = time.process_time()
+    proven = tk.reference(problem, digits)
+    seconds, found = time.process_time() - start, outcome(proven, optimum, digits)
+    if found not in ("proven", "zero, within that"):
+        print(seed, *kind, found, float(optimum), proven, file=sys.stderr)
+    return (*kind, found), seconds
+
+
 def main(count=5_000, first=0, digits=8):
-    counts, seconds = Counter(), []
-    for seed in range(int(first), int(first) + int(count)):
-        kind, problem, optimum = case(seed)
-        start = time.process_time()
-        proven = tk.reference(problem, int(digits))
-        seconds.append(time.process_time() - start)
-        counts[*kind, found := outcome(proven, optimum, int(digits))] += 1
-        if found not in ("proven", "zero, within that"):
-            print(seed, *kind, found, float(optimum), proven, file=sys.stderr)
+    seeds = range(int(first), int(first) + int(count))
+    keys, seconds = zip(
+        *Parallel(-1)(delayed(trial)(seed, int(digits)) for seed in seeds), strict=True
+    )
+    counts = Counter(keys)
     for key, number in sorted(counts.items()):
         print(f"{number:5}", *key, sep="  ")
     print(f"median {np.median(seconds):.3f} s, at most {max(seconds):.1f} s")

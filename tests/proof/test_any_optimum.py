@@ -44,6 +44,12 @@ CLOSED_FORMS = {
     ),
     "a huge square": (cp.Maximize(t), [t**2 <= 2e10], lambda: arb(2e10).sqrt()),
     "a huge exponential": (cp.Minimize(cp.exp(t)), [t >= 25], lambda: arb(25).exp()),
+    "far bounds": (
+        cp.Minimize(cp.norm(x - 1)),
+        [x[0] <= 0, x[1:] <= 1e20, x >= -1e30],
+        lambda: arb(1),
+    ),
+    "a far bound that is met": (cp.Maximize(t), [t <= 1e20], lambda: arb(1e20)),
     "dependent equations": (
         cp.Minimize(cp.norm(x)),
         [cp.sum(x) == 1, 3 * cp.sum(x) == 3, x[0] <= 0, x[0] >= 0],

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from tikhonov.proof._arithmetic._numbers import Numbers, zeros
+from tikhonov.proof._arithmetic._numbers import Numbers, floats, zeros
 from tikhonov.proof._clock import Clock, OutOfTime
 from tikhonov.proof._problems._bounds import FLOAT_DIGITS, Bounds, Goal, Side
 from tikhonov.proof._problems._program import Program
+
+# A bound this far out, such as 1e20, is probably meant as none, and would swamp the others.
+FAR = 1e15
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,29 @@ class Outcome:
 
 def outcome_of(program: Program, goal: Goal, clock: Clock) -> Outcome:
     """P must be semidefinite."""
+    return _without_far_rows(program, goal, clock) or _outcome(program, goal, clock)
+
+
+def _without_far_rows(program: Program, goal: Goal, clock: Clock) -> Outcome | None:
+    """Leaving rows out keeps a lower bound true. None if there are none, or they matter."""
+    sizes = abs(program.A.floats).sum(axis=1)
+    is_far = floats(program.b) > FAR * sizes
+    is_far[: program.equations] = is_far[program.linear :] = False
+    if not (is_far & (sizes > 0)).any():
+        return None
+    found, primal = _outcome(program.without(is_far), goal, clock), Side(program)
+    if found.z is not None:
+        z = zeros(len(is_far))
+        z[~is_far] = found.z
+        found = replace(found, z=z)
+    if found.lower == math.inf:
+        return found
+    if found.ray is None and (primal.offer(found.x) or found.is_out_of_time):
+        return replace(found, upper=primal.bound, x=primal.point)
+    return None
+
+
+def _outcome(program: Program, goal: Goal, clock: Clock) -> Outcome:
     bounds, doubts, n = Bounds(program, goal, clock), _Doubts(program, clock), len(program.q)
     is_out_of_time = False
     try:

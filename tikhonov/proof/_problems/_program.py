@@ -49,6 +49,13 @@ class Program:
                 rows[start : (start := start + cone.count * cone.size)].reshape(-1, cone.size),
             )
 
+    def without(self, is_dropped: Any) -> "Program":
+        """Less some of its inequalities."""
+        count = self.linear - self.equations - int(is_dropped.sum())
+        curved = tuple(cone for cone in self.cones if not isinstance(cone, Nonnegative))
+        cones = (Nonnegative(count, 1), *curved) if count else curved
+        return replace(self, A=self.A[~is_dropped], b=self.b[~is_dropped], cones=cones)
+
     @cached_property
     def dual(self) -> "Program":
         """min ½ wᵀPw + bᵀz − r  subject to  Pw + Aᵀz + q = 0, with z in the dual cones.
