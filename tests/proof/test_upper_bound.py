@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from flint import fmpq
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from tikhonov.proof._arithmetic._numbers import precision, rationals
 from tikhonov.proof._arithmetic._semidefinite import is_semidefinite_table, passes_cholesky
@@ -60,6 +61,8 @@ def test_the_objective_is_bounded_where_the_equations_hold(third):
     assert bound([0], [[3]], [1], 1, q=[third]) >= third / 3
     assert bound([0], [[3]], [1], 1, P=[[third]]) >= third / 18
     assert bound([0, 0], [[1, 1], [1, 1.001]], [0, third], 2, q=[0, 1]) >= 1000 * third
+    chain = [[1, 1, 0], [1, -1, 0], [-1000, 0, 1]]
+    assert bound([0, 0, 0], chain, [third, third, 0], 3, q=[0, 0, 1]) >= 1000 * third
 
 
 def test_equations_that_rounding_hides_the_dependence_of_are_not_enclosed():
@@ -87,3 +90,10 @@ def test_a_singular_sparse_matrix_is_not_proven_definite():
         laplacian = sparse.csr_array(steps.T @ weights @ steps)
         assert not passes_cholesky(laplacian)
         assert passes_cholesky(laplacian + 1e-6 * sparse.eye_array(60))
+
+
+def test_a_sparse_factor_is_not_trusted(monkeypatch):
+    matrix = sparse.diags_array([0.51, 1, 0.51], offsets=[-1, 0, 1], shape=(60, 60), format="csr")
+    other = splu(sparse.csc_array(matrix + 0.1 * sparse.eye_array(60)), "NATURAL", 0.0)
+    monkeypatch.setattr("tikhonov.proof._arithmetic._semidefinite.splu", lambda *_, **__: other)
+    assert not passes_cholesky(matrix)

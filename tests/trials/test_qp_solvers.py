@@ -138,3 +138,13 @@ def test_a_cvxpy_solver_gets_a_problem_with_cones_as_it_is_written():
 def test_a_solver_of_the_wrong_kind_is_refused(call, message):
     with pytest.raises(tk.InputError, match=message):
         call()
+
+
+def test_a_singular_P_is_not_blamed_for_a_bound_that_is_taken_for_infinity():
+    def solver(P, q, G, h, A, b):
+        return x_alone(P, q, G[h < 1e6], h[h < 1e6], A, b)
+
+    x = cp.Variable(1)
+    far = cp.Problem(cp.Maximize(x[0]), [x <= 2.0**20])
+    report = tk.check_solver(tk.Solver.qp(solver), instances=[far])
+    assert report.verdict == "refuted" and report.details["diagnosis"] is None

@@ -230,3 +230,10 @@ def test_the_sum_of_all_the_largest_entries():
     problem = solved(cp.Minimize(cp.sum_largest(v, 2) + cp.sum_squares(v)), [v >= -1])
     tk.check_problem(problem).raise_for_verdict()
     assert tk.reference(problem).upper == -0.5
+
+
+def test_a_far_point_of_an_unbounded_problem_is_refuted_at_any_rtol():
+    y = cp.Variable(2, name="y", value=[5e6, -5e6])
+    report = tk.check_problem(cp.Problem(cp.Minimize(cp.square(cp.sum(y)) + y[1])), rtol=1e-2)
+    ray = report.details["witness"]["ray"]["y"]
+    assert report.verdict == "refuted" and ray[0] == pytest.approx(-ray[1]) and ray[1] < 0

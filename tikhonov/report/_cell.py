@@ -110,4 +110,6 @@ def shown(solve: Solve | None) -> str:
             if solve.status in NO_OPTIMUM
             else solve.outcome
         )
-    return "unproven" if solve.digits is None else f"{solve.digits:.1f}"
+    if solve.digits is None:
+        return "unproven" if solve.kkt_digits is None else f"KKT {solve.kkt_digits:.1f}"
+    return f"{solve.digits:.1f}"

@@ -174,10 +174,10 @@ def _opened(function: Callable[..., Any], *arguments: Any) -> Any:
 def _cell(
     problem: SweptProblem, formulation: str, solver: Solver, proof: Reply, best: Reply, once: Reply
 ) -> Cell:
-    bracket, truth, cause = _proven(proof)
+    bracket, truth = _proven(proof)
     effort, plain = _solve(best, bracket), _solve(once, bracket)
-    if effort.outcome == "solved" and effort.digits is None:
-        effort = replace(effort, detail=f"no optimum was proven: {cause}")
+    if effort.outcome == "solved" and effort.digits is None and not truth:
+        effort = replace(effort, detail=f"no optimum was proven: {proof.value or 'there is none'}")
     data, kernel, C = problem.place
     return Cell(
         data=data,
@@ -193,16 +193,16 @@ def _cell(
     )
 
 
-def _proven(proof: Reply) -> tuple[tuple[Fraction, Fraction] | None, str, str]:
-    """A bracket that can count digits; a cell's `truth`; and the cause, if there is no bracket."""
+def _proven(proof: Reply) -> tuple[tuple[Fraction, Fraction] | None, str]:
+    """A bracket that can count digits, and a cell's `truth`."""
     if proof.outcome != "returned":
-        return None, "", proof.value
+        return None, ""
     if len(proof.value) < 2:
-        return None, "".join(proof.value), f"it is {''.join(proof.value) or 'not finite'}"
+        return None, "".join(proof.value)
     (lower, upper), (truth,) = map(Fraction, proof.value[:2]), proof.value[2:] or ["optimal"]
     # A wide bracket would count the proof's error against the solver.
     is_narrow = upper - lower < min(abs(lower), abs(upper)) / 10**LEAST_DIGITS
-    return (lower, upper) if is_narrow else None, truth, "it is zero, or too few digits"
+    return (lower, upper) if is_narrow else None, truth
 
 
 def _solve(reply: Reply, bracket: tuple[Fraction, Fraction] | None) -> Solve:

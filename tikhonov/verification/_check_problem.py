@@ -37,6 +37,7 @@ ROUNDING = (
     "The objective is a difference of huge terms, which rounding alone moves by {:.2g}. Shift the "
     "variables, or give an atol above that."
 )
+UNBOUNDED = "The problem is unbounded: along a ray, the objective improves without end."
 BELOW = (
     "The objective is {} better than the optimum that we found, though each row holds within its "
     "tolerance. So the optimum is very sensitive to those rows. Lower rtol."
@@ -105,6 +106,13 @@ def values_report(
     proof = Proof(tested, named)
     appraisal = Appraisal(tested, named, values, rtol, atol, prove=proof)
     rows, optimality, prices = answer_checks(appraisal, values)
+    witness = _witness(appraisal, rows, optimality)
+    if proof.bracket and proof.is_unbounded and optimality.status != Status.FAIL:
+        optimality = Check(
+            optimality.name, Status.FAIL, formula=optimality.formula, detail=UNBOUNDED
+        )
+        shown = proof.bracket.to_dict()
+        witness = witness or {"kind": "ray", "point": shown["values"], "ray": shown["ray"]}
 
     diagnosis = None
     if (
@@ -125,7 +133,7 @@ def values_report(
         notes.append(ASSUMED.format(assumed))
     checks = (*rows, optimality, *prices)
     details = _figures(appraisal, all_pass(rows)) | {
-        "witness": _witness(appraisal, rows, optimality),
+        "witness": witness,
         "proven": _is_proven(appraisal, proof, optimality),
         "diagnosis": diagnosis,
     }
@@ -168,7 +176,7 @@ def _optimality(appraisal: Appraisal, residual: Residual, is_feasible: bool) -> 
         if gain == math.inf:
             detail = "The objective is infinite here, and finite at a feasible point."
         if estimate.ray is not None:
-            detail = "The problem is unbounded: along a ray, the objective improves without end."
+            detail = UNBOUNDED
         failure = judge(check.name, check.formula, gain, appraisal.refuting_gain)
         return replace(failure, detail=detail)
     if check.status == Status.PASS:

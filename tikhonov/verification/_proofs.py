@@ -50,6 +50,12 @@ class Proof:
             return None
         return Proven(self._ends[0] - Fraction(found.sensitivity), found.answer)
 
+    @property
+    def is_unbounded(self) -> bool:
+        """And not merely by rounding in the data."""
+        found = self.bracket
+        return found is not None and found.status == "unbounded" and found.sensitivity < math.inf
+
     def is_beaten(self, value: float, by: float) -> bool:
         """Whether a feasible point is proven to be so much better, with `value` as a minimum."""
         return self.bracket is not None and bool(self._ends[1] < value - by)
@@ -80,7 +86,10 @@ def status_report(problem: cp.Problem, names: Names, status: str, rtol: float) -
     elif found.status in claims:
         outcome, detail = Status.PASS, ""
     elif is_refuted:
-        outcome, detail = Status.FAIL, f"It is proven to be {_truth(found)}."
+        outcome, detail = (
+            Status.FAIL,
+            f"The solver said {' or '.join(claims)}, and it is proven to be {_truth(found)}.",
+        )
         shown = found.to_dict()
         witness = {"kind": "point", "point": shown["values"]}
         if "unbounded" in claims:

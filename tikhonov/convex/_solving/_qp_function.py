@@ -79,7 +79,11 @@ class QP(NamedTuple):
 def _vector(given: Any, name: str, size: int) -> Array | None:
     if given is None or not size:
         return None
-    vector = finite_array(given, name).ravel()
+    try:
+        vector = finite_array(given, name).ravel()
+    except InputError:
+        advice = "Return x, or a dict with x, z and y, or None."
+        raise InputError(f"{name} is not an array of finite numbers. {advice}") from None
     if len(vector) != size:
         raise InputError(f"{name} has {len(vector)} numbers, not {size}.")
     return vector

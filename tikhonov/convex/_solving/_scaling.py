@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tikhonov.convex._program import ConeProgram, Point
 from tikhonov.convex._sparse import largest_by_row
-from tikhonov.model import Array, Matrix
+from tikhonov.model import RESIDUE, Array, Matrix
 
 # The product of two scales must be finite, though a kernel value may be subnormal.
 LARGEST_SCALE = 2.0**500
@@ -16,8 +16,6 @@ LARGEST_SCALE = 2.0**500
 LINKS = 3
 
 GEOMETRIC_PASSES = 20
-# A solver evens out a matrix itself, unless scaling narrows its exponents by more than this.
-UNEVEN_BITS = 3
 
 
 class Scaled:
@@ -52,24 +50,21 @@ class Scaled:
 
     @classmethod
     def geometrically(cls, original: ConeProgram) -> "Scaled":
-        """The same whatever its units were (Curtis and Reid 1972), if they were far from even."""
-        A, (m, n) = sparse.coo_array(original.A), original.A.shape
-        logs, rows, columns = (
-            np.log2(np.abs(A.data).clip(1 / LARGEST_SCALE)),
-            np.zeros(m),
-            np.zeros(n),
-        )
+        """The same whatever its units were (Curtis and Reid 1972). Residue has no say."""
+        A, (m, n) = abs(original.A), original.A.shape
+        in_row, in_column = _largest(A, np.ones(n)), _largest(sparse.csr_array(A.T), np.ones(m))
+        A = sparse.coo_array(A)
+        counts = A.data > RESIDUE * np.minimum(in_row[A.row], in_column[A.col])
+        i, j, logs = A.row[counts], A.col[counts], np.log2(A.data[counts])
         sizes = np.array([1] * original.cones.linear + original.cones.sizes, dtype=int)
-        cone_of = np.repeat(np.arange(len(sizes)), sizes)
+        cone_of, columns = np.repeat(np.arange(len(sizes)), sizes), np.zeros(n)
         for _ in range(GEOMETRIC_PASSES):
-            rows = -_means(cone_of[A.row], logs + columns[A.col], len(sizes))[cone_of]
-            columns = -_means(A.col, logs + rows[A.row], n)
-        if not A.nnz or logs.std() < (logs + rows[A.row] + columns[A.col]).std() + UNEVEN_BITS:
-            return cls(original, 1.0, np.ones(m), np.ones(n))
-        size = _lower_quartile(np.exp2(rows) * original.b)  # the others may be far bounds
+            rows = -_means(cone_of[i], logs + columns[j], len(sizes))[cone_of]
+            columns = -_means(j, logs + rows[i], n)
+        size = _typical(np.exp2(rows) * original.b)
         rows, columns = np.exp2(rows) / size, np.exp2(columns) * size
         prices = np.abs(columns * original.q) + columns**2 * original.P.diagonal()
-        return cls(original, _lower_quartile(prices), rows, columns)
+        return cls(original, _typical(prices), rows, columns)
 
     def around(self, point: Point) -> "Scaled":
         """Scaled again, now that `point` shows which unknowns are far larger than 1.
@@ -103,9 +98,10 @@ def _means(groups: Any, values: Array, count: int) -> Any:
     return np.bincount(groups, values, count) / np.bincount(groups, minlength=count).clip(1)
 
 
-def _lower_quartile(values: Array) -> float:
-    """Of the sizes that are not zero, or 1."""
-    return float(np.quantile(np.abs(values[values != 0]), 0.25)) if values.any() else 1.0
+def _typical(values: Array) -> float:
+    """The median of the sizes that are not zero or residue; or 1."""
+    sizes = np.abs(values)
+    return float(np.median(sizes[sizes > 1e3 * RESIDUE * sizes.max()])) if sizes.any() else 1.0
 
 
 def _natural_scales(

@@ -142,8 +142,10 @@ class Bounds:
     def _polyhedral(self, point: PathPoint) -> Iterator[None]:
         unknowns = len(self.program.q)
         if unknowns > SMALL:
+            if self.hint:  # the point is then far from any optimum
+                return
             must_be_exact = self._goal.digits >= EXACT_DIGITS and unknowns <= EXACT_UNKNOWNS
-            for _ in self._follow(point, self._first_goal, tries=2):
+            for _ in self._before_exact(point):
                 if not must_be_exact:
                     yield
             if not must_be_exact and self.meet(self._first_goal):
@@ -152,6 +154,15 @@ class Bounds:
         with suppress(OutOfTime, ArithmeticError):
             yield from self._exact(point, self._clock.share(0.6))
         yield from self._conic(point)
+
+    def _before_exact(self, point: PathPoint) -> Iterator[None]:
+        """With no interior, a feasible point takes far fewer pivots than an optimal one."""
+        yield from self._follow(point, self._first_goal, tries=2)
+        for side in (self.primal, self.dual):
+            if side.candidate is not None:
+                with suppress(OutOfTime):
+                    yield from side.offer_on_boundary(side.candidate, self._clock.share(0.4))
+        yield
 
     def _exact(self, point: PathPoint, clock: Clock) -> Iterator[None]:
         found = kkt_point(self.program, point.iterate, point.tight_rows(), clock)

@@ -30,8 +30,8 @@ def sensitivity(program: Program, found: Outcome) -> float:
         z = floats(found.z)
         return 0.0 if -b @ z > 2 * np.abs(z) @ _owed(program.A, b, 0 * q) else math.inf
     if found.ray is not None:
-        d = floats(found.ray)
-        if program.P.floats.nnz == 0 and -q @ d <= RESIDUE * np.abs(q).max() * np.abs(d).sum():
+        d, is_curved = floats(found.ray), (program.P @ found.ray).any()
+        if is_curved or -q @ d <= RESIDUE * np.abs(q).max() * np.abs(d).sum():
             return math.inf
     if found.x is None:
         return 0.0

@@ -21,7 +21,7 @@ def show(who, x, z=None, y=None):
     \"\"\"Every float means its exact value, so nothing here is rounded until it is printed.\"\"\"
     x = [Fraction(float(each)) for each in np.ravel(x)]
     Px = times(P, x)
-    objective = sum(xj * (pj / 2 + Fraction(qj)) for xj, pj, qj in zip(x, Px, q))
+    objective = Fraction(r) + sum(xj * (pj / 2 + Fraction(qj)) for xj, pj, qj in zip(x, Px, q))
     over = [] if G is None else [g - Fraction(hi) for g, hi in zip(times(G, x), h)]
     off = [] if A is None else [abs(a - Fraction(bi)) for a, bi in zip(times(A, x), b)]
     miss = max([0, *over, *off])
@@ -61,8 +61,10 @@ def qp_script_text(
         found = pkgutil.resolve_name(f"{module}:{name}")
     if found is not solver.solver or module == "__main__" or not name.isidentifier():
         return None
-    qp = QP.of(StandardForm(problem).program)
-    proven = reference(qp.problem(), 17, time_limit=PROOF_SECONDS)
+    standard = StandardForm(problem)
+    written = (qp := QP.of(standard.program)).problem()
+    whole = cp.Problem(cp.Minimize(written.objective.expr + standard.constant), written.constraints)
+    proven = reference(whole, 17, time_limit=PROOF_SECONDS)
     proven = proven.without_residue or proven
     arrays = {k: a for k, a in zip(QP._fields, qp.arguments(), strict=True) if a is not None}
     truth, best = f"proven: the problem is {proven.status}", ""
@@ -73,13 +75,18 @@ def qp_script_text(
     data, stored = array_lines(arrays)
     options = "".join(f", {key}={literal_text(value)}" for key, value in solver.options.items())
     parts = [
-        [f"# {remark}" for remark in (*remarks, "min x'Px/2 + q'x subject to Gx <= h and Ax = b")],
         [
+            f"# {remark}"
+            for remark in (*remarks, "min x'Px/2 + q'x + r subject to Gx <= h and Ax = b")
+        ],
+        [
+            "import sys",
             "from fractions import Fraction",
             "import numpy as np",
+            'sys.path.append(".")',
             f"from {module} import {name} as solve",
         ],
-        [*data, *absent],
+        [*data, *absent, f"r = {standard.constant!r}"],
     ]
     head = "\n\n".join("\n".join(lines) for lines in parts)
     return head + "\n" + MEASURING.format(

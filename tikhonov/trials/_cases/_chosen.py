@@ -77,7 +77,7 @@ def _own_data(given: Given, own: Any) -> dict[str, DataCase]:
 
 
 def by_name(own: Any) -> dict[str, Any]:
-    own = [own] if isinstance(own, BaseInstance) or not isinstance(own, Iterable) else own
+    own = [own] if isinstance(own, BaseInstance | str) or not isinstance(own, Iterable) else own
     pairs = own.items() if isinstance(own, Mapping) else enumerate(own)
     if not (named := {key if isinstance(key, str) else f"instance {key}": i for key, i in pairs}):
         raise InputError("`instances` is empty. Leave it out, and they are drawn for you.")

@@ -32,7 +32,12 @@ def qp_battery(*, seed: int = 0) -> dict[str, cp.Problem]:
 def planted_programs(seed: int) -> dict[str, QP]:
     """The plainest first."""
     check_seed(seed)
-    return _ordinary() | _degenerate() | _without_optimum() | _badly_scaled() | _drawn(seed)
+    families = _ordinary(), _degenerate(), _reducible(), _without_optimum(), _badly_scaled()
+    return {
+        name: qp
+        for family in (*families, _in_a_series(), _drawn(seed))
+        for name, qp in family.items()
+    }
 
 
 def _around(
@@ -107,6 +112,46 @@ def _degenerate() -> dict[str, QP]:
     }
 
 
+def _reducible() -> dict[str, QP]:
+    """One for each step of a presolver (Andersen and Andersen 1995; Gould and Toint 2004)."""
+    x, row, apart = [2, -1, 3], [1, 2, -1], [[2, 1, 0], [1, 3, 0], [0, 0, 0]]
+    sides, twins = [[0, 0, 2], [0, 0, -3]], [[2, 2, 1], [2, 2, 1], [1, 1, 3]]
+    return {
+        "fixed-unknown": _around(x, _FULL, [row], 0, 2, [[-2, 0, 0]], 3),
+        "fixed-in-a-chain": _around(x, _FULL, A=[[0, 3, 0], [1, 2, 0]], y=[-1, 2]),
+        "fixed-by-its-bounds": _around(x, _FULL, [*sides, row], 0, [0, 2, 1]),
+        "bounds-with-coefficients": _around(
+            x, _FULL, [[-4, 0, 0], [0, 3, 0], *sides], [0, 0, 2, 6], [1, 2, 0, 0]
+        ),
+        "looser-bound-first": _around(
+            x, _FULL, [[1, 0, 0], [2, 0, 0], [0, -1, 0], [0, -3, 0]], [1, 0, 2, 0], [0, 1, 0, 2]
+        ),
+        "looser-bound-last": _around(
+            x, _FULL, [[2, 0, 0], [1, 0, 0], [0, -3, 0], [0, -1, 0]], [0, 1, 0, 2], [1, 0, 2, 0]
+        ),
+        "looser-parallel-row-first": _around(
+            x, _FULL, np.outer([1, 3, -2], row), [1, 0, 5], [0, 1, 0]
+        ),
+        "looser-parallel-row-last": _around(
+            x, _FULL, np.outer([-2, 3, 1], row), [5, 0, 1], [0, 1, 0]
+        ),
+        "row-parallel-to-an-equation": _around(
+            x, _FULL, np.outer([2, -1], row), [1, 0], 0, [row], -2
+        ),
+        "repeated-equation": _around(x, _FULL, A=np.outer([1, -2], row), y=[3, 0]),
+        "zero-equation": _around(x, _FULL, A=[[0, 0, 0], row], y=[0, 2]),
+        "zero-row-at-zero": _around(x, _FULL, [row, [0, 0, 0]], z=[2, 0]),
+        "forcing-row": _around([0, 0, 3], _FULL, [[1, 2, 0], [-1, 0, 0], [0, -1, 0]], z=[2, 0, 1]),
+        "unknown-that-is-nowhere": _around([2, -1, 0], apart, [[1, 1, 0]], z=2),
+        "unknown-with-only-bounds": _around(x, apart, sides, [4, 0], [0, 1]),
+        "unknown-in-one-equation": _around(x, apart, [[1, 1, 0]], 0, 2, [[1, 2, -2]], 3),
+        "unknown-in-one-row": _around(x, apart, [[1, 1, -2], [1, -1, 0]], z=[2, 1]),
+        "parallel-columns": _around(
+            [1, 2, -1], twins, [[1, 1, 2], [1, 0, 0], [0, -1, 0]], [0, 0, 0], [1, 2, 3]
+        ),
+    }
+
+
 def _without_optimum() -> dict[str, QP]:
     def shifted(qp: QP, **changes: Any) -> QP:
         return qp._replace(**{name: getattr(qp, name) + by for name, by in changes.items()})
@@ -120,6 +165,13 @@ def _without_optimum() -> dict[str, QP]:
         "infeasible-lp": shifted(_around([1, 1], 0, triangle, z=[1, 2, 0]), h=[0, 0, -1]),
         "infeasible-equations": shifted(_around([1, 2], _COUPLED, A=[[1, 1], [2, 2]]), b=[0, 1]),
         "infeasible-together": shifted(_around([1, 1], _COUPLED, -np.eye(2), A=[[1, 1]]), b=-1),
+        "infeasible-zero-row": _around([1, 2], _COUPLED, [[1, 1], [0, 0]], slack=[1, -1]),
+        "infeasible-zero-equation": shifted(
+            _around([1, 2], _COUPLED, A=[[1, 1], [0, 0]]), b=[0, 1]
+        ),
+        "infeasible-bounds": _around([1, 2], _COUPLED, [[2, 0], [-1, 0], [1, 1]], [0, -1, 1]),
+        "infeasible-once-fixed": _around([1, 2], _COUPLED, [[1, 0], [1, 1]], [-1, 1], A=[[2, 0]]),
+        "unbounded-unknown": shifted(_around([1, 0], np.diag([2, 0]), [[1, 0]], 1), q=[0, 1]),
         "unbounded-lp": shifted(wedge, q=[0, -1]),
         "unbounded-slowly": shifted(wedge, q=[0, -(2.0**-7)]),
         "unbounded-singular": shifted(trough, q=[-1, 0, 0]),
@@ -158,8 +210,28 @@ def _badly_scaled() -> dict[str, QP]:
         "nearly-parallel-rows": _around([1, 2], 1, close, z=[2, 3]),
         "nearly-active": _around([1, 2], _COUPLED, [[1, 1], [1, -1]], [0, 2.0**-9], [64, 0]),
         "barely-cut-off": _around([1, 2], _COUPLED, [[1, 1]], z=2.0**-13),
+        "tiny-coefficient": _around(
+            [1, 2.0**16], np.diag([1, 0]), [[1, 2.0**-27]], 0, 4, [[0, 2.0**-16]]
+        ),
+        "tiny-entry-of-x": _around([2.0**-17, 1], 1, [[-1, 0]], z=2.0**10),
+        "tiny-curvature": _around([2.0**10, 1], np.diag([2.0**-20, 1]), [[1, 0], [-1, 0]], 2.0**9),
+        "large-solution": _around(
+            [2.0**21, -(2.0**22)], 2.0**-20 * np.array(_COUPLED), [[1, 0]], z=1
+        ),
         "far-bound": _around([1, 2], _COUPLED, [[1, 1], [-1, 0]], [0, 1e6], [3, 0]),
     }
+
+
+def _in_a_series() -> dict[str, QP]:
+    """Each differs from the last in one entry, which a solver that keeps anything may overlook."""
+    qp, series = _MIXED._replace(G=_MIXED.G[:2], h=_MIXED.h[:2]), {}
+    places = {"": (), "P": ([0, 1], [1, 0]), "q": 1, "G": (0, 1), "h": 0, "A": (0, 2), "b": 0}
+    for name, place in places.items():
+        if name:
+            (array := getattr(qp, name).copy())[place] -= 1.25
+            qp = qp._replace(**{name: array})
+        series[f"series-new-{name}" if name else "series-start"] = qp
+    return series
 
 
 def _drawn(seed: int) -> dict[str, QP]:
@@ -174,7 +246,18 @@ def _drawn(seed: int) -> dict[str, QP]:
         y = random.integers(-4, 5, equations)
         return _around(random.integers(-5, 6, n), root.T @ root, G, slack, z, A, y)
 
-    return {
+    def sparse(n: int, is_linear: bool) -> QP:
+        """Such rows and columns often have one entry, or none, or are parallel."""
+        root, G, A = (
+            random.integers(-2, 3, (k, n)) * (random.random((k, n)) < 0.4) for k in (n, n, n // 3)
+        )
+        G = np.vstack([G, np.diag(random.choice([-2, -1, 1, 2], n))])
+        is_active = random.random(len(G)) < 0.4
+        slack, z = random.integers(1, 6, (2, len(G))) * [~is_active, is_active]
+        P = 0 if is_linear else root.T @ root
+        return _around(random.integers(-5, 6, n), P, G, slack, z, A, random.integers(-4, 5, len(A)))
+
+    return {f"sparse-{k}": sparse(3 + k // 2, k % 4 == 3) for k in range(8)} | {
         "five-unknowns": drawn(5, 7, 7, 1, 2),
         "lp-six-unknowns": drawn(6, 0, 12, 2, 4),
         "many-equations": drawn(8, 10, 3, 5, 1),

@@ -72,6 +72,12 @@ def _cases(
     if own is None and solver.is_qp and is_plain:
         return {name: ProblemCase.of(qp) for name, qp in planted_programs(seed).items()}
     given = {} if own is None else by_name(own)
+    for name, each in given.items():
+        if not isinstance(each, BaseInstance | cp.Problem | Formulation):
+            kinds = "a tk.Instance, a cvxpy problem or a Formulation"
+            raise InputError(
+                f"{name} must be {kinds}, not {type(each).__name__}. load_problem reads a file."
+            )
     problems = {k: v for k, v in given.items() if isinstance(v, cp.Problem | Formulation)}
     if problems and solver.is_function:
         raise InputError(f"{solver} is a function of an instance, and solves no cvxpy problem.")

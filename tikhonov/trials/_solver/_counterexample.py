@@ -16,6 +16,9 @@ ONLY_INACCURATE = (
     "None of these answers is refuted at rtol={:g}, so they may be only inaccurate. Tighten the "
     "solver's tolerance, or pass the rtol that it is meant to reach."
 )
+NOT_AGAIN = (
+    "It did not fail there when run again, so it is random, or keeps something between calls."
+)
 
 Tiers = list[list[Cause]]  # from the most telling
 
@@ -41,10 +44,12 @@ def counterexample(exam: Examination, wrong: list[SolverTrial]) -> Counterexampl
         smallest = min(plain, key=lambda trial: trial.case.size)
         return Counterexample(exam.judged_again(smallest, exam.rtol), None, notes)
     found = _shrunk(exam, vote)
-    causes = [
-        cause for tier in (exam.causes(found, vote.key) if vote.key else []) for cause in tier
-    ]
-    diagnosis = next((cause.text for cause in causes if cause.key == vote.key), None)
+    tiers = exam.causes(found, vote.key) if vote.key else []
+    diagnosis = next((c.text for tier in tiers for c in tier if c.key == vote.key), None)
+    if any(cause.key == vote.key for tier in tiers[:1] for cause in tier):
+        notes = []  # it is no mere inaccuracy
+    if not exam.trial(found.case, exam.rtol).is_wrong:
+        notes = [*notes, NOT_AGAIN]
     return Counterexample(exam.judged_again(found, exam.rtol), diagnosis, notes)
 
 

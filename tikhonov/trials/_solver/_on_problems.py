@@ -76,14 +76,16 @@ class OnProblems:
         def tiers() -> Iterator[list[Cause]]:
             given = _in_arrays(case, answer) if isinstance(answer, Values) else None
             checks = (c for c in trial.report.troubled if c.name.startswith(("feasib", "optimal")))
-            is_x_right = not any(checks)
-            yield passing(
-                (other_multipliers(qp, given) if is_x_right else other_programs(qp, given.x))
-                if given
-                else ()
-            )
-            yield passing(fewer_multipliers(qp, given) if given and is_x_right else ())
-            yield _missed_status(trial)
+            missed, is_x_right = _missed_status(trial), not any(checks)
+            # Any point of an infeasible problem ignores some row, so that says little.
+            if given is None or any(cause.key == "infeasible" for cause in missed):
+                yield from ([], [])
+            elif is_x_right:
+                yield passing(other_multipliers(qp, given))
+                yield passing(fewer_multipliers(qp, given))
+            else:
+                yield from (passing(other_programs(qp, given.x)), [])
+            yield missed
             cures = (pair for pair in _cures(qp) if only in (None, pair[0].key))
             yield [cause for cause, other in cures if self._solves(ProblemCase.of(other), rtol)]
 
@@ -132,10 +134,12 @@ def _missed_status(trial: SolverTrial) -> list[Cause]:
     if not isinstance(trial.answer, Values) or trial.report.bracket is not None:
         return []
     status = reference(trial.case.problem, 1, time_limit=PROOF_SECONDS).status
-    text = f"It returns a point where the problem is {status}, and so has no optimum."
-    return (
-        [Cause(status, text), Cause("none", text)] if status in ("infeasible", "unbounded") else []
-    )
+    if status not in ("infeasible", "unbounded"):
+        return []
+    return [
+        Cause(status, f"It returns a point where the problem is {status}."),
+        Cause("none", "It returns a point where the problem is infeasible or unbounded."),
+    ]
 
 
 def _cures(qp: QP) -> Iterator[tuple[Cause, QP]]:
@@ -145,9 +149,12 @@ def _cures(qp: QP) -> Iterator[tuple[Cause, QP]]:
         kept = np.sort(linalg.qr(A.T, mode="r", pivoting=True)[1][:rank])
         text = "The equations are dependent, and it is right once the redundant ones are left out."
         yield Cause("dependent", text), qp._replace(A=A[kept], b=b[kept])
-    if np.linalg.matrix_rank(P) < len(q):
-        text = "P is singular, and it is right on the same rows once the identity is added to P."
-        yield Cause("singular", text), qp._replace(P=P + np.eye(len(q)))
+    if (
+        np.linalg.matrix_rank(P) < len(q)
+        and (proven := reference(qp.problem(), 10)).status == "optimal"
+    ):
+        text = "P is singular, and it is right once a square is added that keeps the same solution."
+        yield Cause("singular", text), qp._replace(P=P + np.eye(len(q)), q=q - proven.values["x"])
     sizes = np.abs(G).max(axis=1, initial=0)
     if len(h) and sizes.min() > 0 and np.abs(np.log2(sizes)).max() > 6:
         text = "It is right once each row of G is scaled to a largest entry of 1."

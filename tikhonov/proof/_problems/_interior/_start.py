@@ -21,6 +21,9 @@ MAX_SEMIDEFINITE_SIZE = 600
 # A first solve tells the optimum's size to about this share of the size that it assumed.
 RESOLUTION = 1e-6
 
+# It evens out a matrix itself, unless our scaling narrows the exponents by more than this.
+UNEVEN_BITS = 6
+
 
 class Iterate(NamedTuple):
     """In floats or in balls. The slack s and the multipliers z are strictly inside their cones."""
@@ -36,7 +39,7 @@ class Start(NamedTuple):
 
 
 def solved(program: Program, gap: float, clock: Clock) -> Iterator[Start]:
-    """In units that even out the matrix, and then in units that suit the optimum that was found."""
+    """In the program's units or in even ones, and then in units that suit its optimum."""
     blocks = semidefinite_blocks(program)
     if any(size > max(MAX_SEMIDEFINITE_SIZE, 4 * unknowns) for size, unknowns in blocks):
         return
@@ -47,17 +50,39 @@ def solved(program: Program, gap: float, clock: Clock) -> Iterator[Start]:
         "presolve_enable": False,  # it would leave no multiplier inside the cone for a far bound
         "chordal_decomposition_enable": False,  # likewise
     }
-    scaled = Scaled.geometrically(rounded)
-    for _ in range(3):
+
+    def start(scaled: Scaled) -> Start:
         clock.tick("solving in floating point", needing=5 * a_step)
         limit = {"time_limit": clock.left / 2}
         status, point, slack, _ = call_clarabel(scaled.program, options | limit)
         (x, z), s = scaled.map_back(point), scaled.slack_back(slack)
-        if np.isfinite([*x, *s, *z]).all():
-            yield Start(Iterate(x, back @ s, forth.T @ z), status)
-        size = abs(x @ (rounded.P @ x / 2 + rounded.q)) if status.startswith("optimal") else 1.0
-        size = max(size, RESOLUTION * scaled.unit) if math.isfinite(size) else 1.0
-        scaled = Scaled.naturally(rounded, size / max(len(x), 1))
+        return Start(Iterate(*map(np.nan_to_num, (x, back @ s, forth.T @ z))), status)
+
+    as_it_is = Scaled(rounded, 1.0, np.ones(len(rounded.b)), np.ones(len(rounded.q)))
+    evened = Scaled.geometrically(rounded)
+    is_uneven = _spread(rounded) > _spread(evened.program) + UNEVEN_BITS
+    first, second = (evened, as_it_is) if is_uneven else (as_it_is, evened)
+    found, size = start(first), 1.0
+    if (
+        not found.status.startswith(("optimal", "user"))
+        and (other := start(second)).status == "optimal"
+    ):
+        found = other
+    for _ in range(2):
+        yield found
+        x = found.iterate.x
+        value = (
+            abs(x @ (rounded.P @ x / 2 + rounded.q)) if found.status.startswith("optimal") else 1
+        )
+        size = max(value, RESOLUTION * size) if math.isfinite(value) else 1.0
+        found = start(Scaled.naturally(rounded, size / max(len(x), 1)))
+    yield found
+
+
+def _spread(program: ConeProgram) -> float:
+    """Between the quartiles of its matrix's exponents."""
+    sizes = np.abs(program.A.data[program.A.data != 0])
+    return float(np.ptp(np.quantile(np.log2(sizes), [0.25, 0.75]))) if len(sizes) else 0.0
 
 
 def semidefinite_blocks(program: Program) -> list[tuple[int, int]]:
@@ -98,5 +123,5 @@ def _rounded(program: Program) -> tuple[ConeProgram, Matrix, Matrix]:
     beside = sparse.csr_array((turns[i], (i, i + 1)), (m, m))
     forth = sparse.csr_array(sparse.diags_array(roots) + beside + beside.T)
     back = forth / (forth * forth).sum(axis=0)  # its columns are orthogonal
-    A, b = sparse.csr_array(forth @ program.A.floats), forth @ floats(program.b)
+    A, b = sparse.csr_array(forth @ program.A.floats).sorted_indices(), forth @ floats(program.b)
     return ConeProgram(program.P.floats, floats(program.q), A, b, cones), forth, back
