@@ -44,7 +44,7 @@ def test_a_right_solver_passes_the_battery_whose_names_say_what_has_no_optimum()
         ("the equations are ignored", ["one-equation", "two-equations"]),
         ("a ridge of 1e-3", ["nearly-singular", "lp-vertex", "one-equation"]),
         ("an infeasible problem gets a point", ["infeasible-rows"]),
-        ("it gives up on dependent equations", ["dependent-equations"]),
+        ("it gives up on dependent equations", ["dependent-equations", "repeated-equation"]),
     ],
 )
 def test_a_bug_gets_its_cause_and_a_counterexample_of_small_whole_numbers(bug, names):

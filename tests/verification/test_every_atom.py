@@ -196,11 +196,6 @@ def assert_right_or_refused(problem, classes):
     # cvxpy's own value of a power is not that of the fraction with which it solves.
     value, variables = problem.solution.opt_val, problem.variables()
     try:
-        proven = tk.reference(problem, 8)
-        assert (proven.status, float(proven.lower)) == ("optimal", pytest.approx(value, rel=1e-7))
-    except tk.InputError as error:
-        assert is_named(error, classes), error
-    try:
         assert optimum(tk.derive(problem).dual) == pytest.approx(value, rel=1e-5, abs=1e-8)
     except tk.InputError as error:
         assert is_named(error, classes), error
@@ -208,8 +203,12 @@ def assert_right_or_refused(problem, classes):
         report = tk.check_problem(problem)
     except tk.InputError as error:
         assert is_named(error, classes), error
+        with pytest.raises(tk.InputError):
+            tk.reference(problem)
         return False
     report.raise_for_verdict()
+    assert report.details["proven"]
+    assert float(report.bracket.lower) == pytest.approx(value, rel=1e-7, abs=1e-9)
     assert report.details["objective"] == pytest.approx(value, rel=1e-6)
     for leaf in (leaf for c in problem.constraints for leaf in c.dual_variables):
         leaf.save_value(None)

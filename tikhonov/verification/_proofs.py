@@ -43,7 +43,7 @@ class Proof:
     def __call__(self, width: float) -> Proven | None:
         with suppress(InputError):  # it is too large
             self.bracket = proof.proven_optimum(
-                self._problem, self._names, MOST_DIGITS, PROOF_SECONDS, width=width
+                self._problem, self._names, MOST_DIGITS, PROOF_SECONDS, width=width, is_brief=True
             )
         found = self.bracket
         if found is None or found.status != "optimal" or found.sensitivity == math.inf:

@@ -44,6 +44,7 @@ class Goal(NamedTuple):
 
     digits: int
     width: float = 0.0
+    is_brief: bool = False  # the caller has something else to try
 
     def is_met(self, lower: Any, upper: Any) -> bool:
         if isinstance(lower, float) or isinstance(upper, float):  # an infinite side
@@ -135,7 +136,8 @@ class Bounds:
         gap = 10.0 ** -min(self._goal.digits + 2, FLOAT_DIGITS)
         answers = solved(self.program, gap, self._clock)
         centres = (Start(centre(self.program, size), "") for size in CENTRES)
-        for start, status in chain(islice(answers, 1), islice(centres, 1), answers, centres):
+        others = () if self._goal.is_brief else (answers, centres)
+        for start, status in chain(islice(answers, 1), islice(centres, 1), *others):
             self.hint = status if status.startswith(("infeasible", "unbounded")) else ""
             yield start
 

@@ -102,10 +102,11 @@ def proven_optimum(
     seconds: float,
     *,
     width: float = 0.0,
+    is_brief: bool = False,
     progress: Progress = silent,
 ) -> ProblemBracket:
     """Of a problem from `convex_form`. Bounds within `width` of each other are enough."""
-    clock = Clock(seconds, progress)
+    goal, clock = Goal(digits, width, is_brief), Clock(seconds, progress)
     progress("reading the problem in exact arithmetic")
     try:
         exact = ExactProblem(problem, clock)
@@ -115,7 +116,7 @@ def proven_optimum(
 
     def bracket(program: Program) -> ProblemBracket:
         try:
-            found, assumed = convex_outcome(program, Goal(digits, width), clock)
+            found, assumed = convex_outcome(program, goal, clock)
         except OutOfTime:
             found, assumed = Outcome(is_out_of_time=True), ""
         is_cause = assumed == ONLY_BY_ROUNDING
@@ -126,7 +127,7 @@ def proven_optimum(
             status=_status(found),
             lower=lower,
             upper=upper,
-            cause=assumed if is_cause else _cause(found, Goal(digits, width), seconds),
+            cause=assumed if is_cause else _cause(found, goal, seconds),
             assumptions=(*exact.assumptions, *filter(None, [assumed])),
             values=names.by_name(problem, answer.variables),
             multipliers=names.multipliers_by_name(problem, answer.multipliers),

@@ -62,7 +62,7 @@ def _outcome(program: Program, goal: Goal, clock: Clock) -> Outcome:
                 break
             if found := doubts.settled(bounds, is_last=False):
                 return found
-        if found := doubts.settled(bounds, is_last=True):
+        if found := doubts.settled(bounds, is_last=not goal.is_brief):
             return found
     except OutOfTime:
         is_out_of_time = True

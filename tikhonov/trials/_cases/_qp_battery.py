@@ -225,7 +225,7 @@ def _badly_scaled() -> dict[str, QP]:
 def _in_a_series() -> dict[str, QP]:
     """Each differs from the last in one entry, which a solver that keeps anything may overlook."""
     qp, series = _MIXED._replace(G=_MIXED.G[:2], h=_MIXED.h[:2]), {}
-    places = {"": (), "P": ([0, 1], [1, 0]), "q": 1, "G": (0, 1), "h": 0, "A": (0, 2), "b": 0}
+    places = {"": (), "P": ([0, 1], [1, 0]), "q": 1, "G": (0, 1), "h": 0, "A": (0, 0), "b": 0}
     for name, place in places.items():
         if name:
             (array := getattr(qp, name).copy())[place] -= 1.25

@@ -44,7 +44,7 @@ class OnInstances:
         instance, alpha = trial.case.instance, formulations.numbers_of(trial.answer)["alpha"]
         seen = [] if alpha is None else symptoms(instance, np.asarray(alpha, float).ravel())
         if any(symptom.key == only for symptom in seen):
-            return [seen]
+            return [[], seen]
         found = check_answer(self.solver, instance, trial.answer, rtol, explain=True).details
         # On a small instance several can fit, and the diagnosis then has them all.
         return [[Cause(key, found["diagnosis"]) for key in found.get("causes", ())], seen]

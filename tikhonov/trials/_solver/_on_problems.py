@@ -148,17 +148,20 @@ def _cures(qp: QP) -> Iterator[tuple[Cause, QP]]:
     if (rank := np.linalg.matrix_rank(A) if len(b) else 0) < len(b):
         kept = np.sort(linalg.qr(A.T, mode="r", pivoting=True)[1][:rank])
         text = "The equations are dependent, and it is right once the redundant ones are left out."
-        yield Cause("dependent", text), qp._replace(A=A[kept], b=b[kept])
+        yield Cause("dependent", text, witnesses=2), qp._replace(A=A[kept], b=b[kept])
     if (
         np.linalg.matrix_rank(P) < len(q)
         and (proven := reference(qp.problem(), 10)).status == "optimal"
     ):
         text = "P is singular, and it is right once a square is added that keeps the same solution."
-        yield Cause("singular", text), qp._replace(P=P + np.eye(len(q)), q=q - proven.values["x"])
+        yield (
+            Cause("singular", text, witnesses=3),
+            qp._replace(P=P + np.eye(len(q)), q=q - proven.values["x"]),
+        )
     sizes = np.abs(G).max(axis=1, initial=0)
     if len(h) and sizes.min() > 0 and np.abs(np.log2(sizes)).max() > 6:
         text = "It is right once each row of G is scaled to a largest entry of 1."
-        yield Cause("rows", text), qp._replace(G=G / sizes[:, None], h=h / sizes)
+        yield Cause("rows", text, witnesses=2), qp._replace(G=G / sizes[:, None], h=h / sizes)
 
 
 def _in_arrays(case: ProblemCase, values: Values) -> QPAnswer:
