@@ -1,6 +1,6 @@
 """Bugs planted in a QP solver and in an SMO, before `check_solver` and a baseline.
 
-    python benchmarks/planted_bugs.py [qp | smo | healthy | NAME ...]
+    python benchmarks/planted_bugs.py [qp | smo | BUG ...]
 
 Both solvers are written here, and each bug is one branch in them. The healthy ones are run again
 with their rows in a new order each time, so that their last digits differ.
@@ -163,7 +163,7 @@ KINDS = {
 def main(*wanted):
     for kind, (solver, bugs, options) in KINDS.items():
         chosen = [bug for bug in bugs if not wanted or {kind, bug} & set(wanted)]
-        reruns = range(10 if not wanted or "healthy" in wanted else 0)
+        reruns = range(10 if not wanted or kind in wanted else 0)
         if not chosen and not reruns:
             continue
         problems = battery(extreme=False, **options) if kind == "smo" else qp_battery()

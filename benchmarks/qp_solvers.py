@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -35,7 +36,8 @@ def shown_by(script):
     if not optimum or not answer:
         return "false status" if bool(optimum) != bool(answer) else None
     (lower, upper), (value, miss) = (map(float, found.groups()) for found in (optimum, answer))
-    is_off = max(value - upper, lower - value) > 1e-6 * abs(upper)
+    constant = float(re.search(r"^r = (.*)", Path(script).read_text(), re.M)[1])  # it hides nothing
+    is_off = max(value - upper, lower - value) > 1e-6 * min(abs(upper), abs(upper - constant))
     return "inaccurate" if is_off or miss > 1e-6 else None
 
 

@@ -50,7 +50,7 @@ class QP(NamedTuple):
     def problem(self) -> cp.Problem:
         """Its constraints are labelled INEQUALITIES and EQUATIONS."""
         x = cp.Variable(len(self.q), name="x")
-        curved = cp.quad_form(x, cp.psd_wrap(self.P)) / 2 if self.P.any() else 0
+        curved = cp.quad_form(x, cp.psd_wrap(self.P)) / 2 if abs(self.P).sum() else 0
         rows: dict[str, Any] = {INEQUALITIES: self.G @ x <= self.h} if len(self.h) else {}
         rows |= {EQUATIONS: self.A @ x == self.b} if len(self.b) else {}
         for label, constraint in rows.items():

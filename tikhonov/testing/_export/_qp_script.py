@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import cvxpy as cp
+from scipy import sparse
 
 from tikhonov.convex import QP, Solver, StandardForm
 from tikhonov.proof import reference
@@ -62,7 +63,8 @@ def qp_script_text(
     if found is not solver.solver or module == "__main__" or not name.isidentifier():
         return None
     standard = StandardForm(problem)
-    written = (qp := QP.of(standard.program)).problem()
+    qp = QP.of(standard.program)
+    written = qp._replace(**{name: sparse.csr_array(getattr(qp, name)) for name in "PGA"}).problem()
     whole = cp.Problem(cp.Minimize(written.objective.expr + standard.constant), written.constraints)
     proven = reference(whole, 17, time_limit=PROOF_SECONDS)
     proven = proven.without_residue or proven
