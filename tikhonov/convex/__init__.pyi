@@ -4,7 +4,6 @@ from ._atoms import Rule as Rule
 from ._atoms import is_known as is_known
 from ._atoms import kind as kind
 from ._atoms import rule_of as rule_of
-from ._cones import SECOND_ORDER as SECOND_ORDER
 from ._cones import Cones as Cones
 from ._cones import cone_numbers as cone_numbers
 from ._cones import outside as outside
@@ -38,7 +37,6 @@ from ._linear_maps import multiplied as multiplied
 from ._linear_maps import numbered as numbered
 from ._linear_maps import paired as paired
 from ._linear_maps import picked as picked
-from ._linear_maps import plain_stand_in as plain_stand_in
 from ._linear_maps import summed as summed
 from ._names import Names as Names
 from ._names import shortened as shortened
@@ -76,4 +74,3 @@ from ._values import detached as detached
 from ._values import hold as hold
 from ._values import number_of as number_of
 from ._values import values_of as values_of
-from ._values import with_variables as with_variables
