@@ -55,7 +55,7 @@ def other_multipliers(qp: QP, answer: QPAnswer) -> Iterator[Reading]:
                     Cause(f"{factor} {names}", f"x is optimal, and {subject} {words}."), qp, other
                 )
     pull, x = _pull(qp, answer), answer.x
-    ridge = _with_ridge(qp, -(pull @ x) / (x @ x) if x.any() else 0)
+    ridge = _with_ridge(qp, float(-(pull @ x) / (x @ x)) if x.any() else 0)
     for witnesses, found in ((2, _named_programs(qp)), (3, ridge)):
         for key, words, program in found:
             has_its_rows = all(map(np.array_equal, program[2:], qp[2:]))
