@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from fractions import Fraction
@@ -76,3 +77,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(VERSIONS):
             item.add_marker("versions")
+
+
+def pytest_collection_finish():
+    """The tests and their imports stay to the end, so the collector need not visit them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
